@@ -1,0 +1,99 @@
+"""What all spaces have in common."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Flags, Matrix, Vector
+from pathopt.core.budget import Budget
+from pathopt.core.errors import BlockedGoalError, BlockedStartError, PathoptError
+from pathopt.cspaces.checker import Checker, Geometry
+
+
+class Space:
+    """A box of configurations, some of which collide. Motions are straight lines.
+
+    Attributes:
+        bounds: (d, 2), the lowest and highest value of each coordinate.
+        extent, diagonal: the longest side of that box, and the distance across it.
+        check_cost: what a motion check costs, in units of scoring one candidate shortcut
+            (about 0.1 µs). It is declared, not timed, so that runs repeat exactly.
+    """
+
+    calls_python = False
+    """Whether a check runs the user's Python code."""
+
+    def __init__(self, geometry: Geometry, *, check_cost: float) -> None:
+        self.geometry = geometry
+        self.check_cost = inputs.positive("check_cost", check_cost)
+        self.bounds: Matrix = np.column_stack([geometry.low, geometry.high])
+        self.bounds.flags.writeable = False
+        self.dimension = len(self.bounds)
+        self.extent = float(np.max(geometry.high - geometry.low))
+        self.diagonal = float(np.linalg.norm(geometry.high - geometry.low))
+
+    def contains(self, configurations: Matrix) -> Flags:
+        """(n,) bool: which rows of an (n, d) array are in bounds."""
+        inside = np.ones(len(configurations), np.bool_)
+        for column, (low, high) in zip(configurations.T, self.bounds, strict=True):
+            inside &= (low <= column) & (column <= high)
+        return inside
+
+    def valid(self, configurations: ArrayLike) -> Flags:
+        """(n,) bool: which of the (n, d) configurations are in bounds and free."""
+        points = self._batch("configurations", configurations)
+        free = np.empty(len(points), np.bool_)
+        Checker(self.geometry, Budget()).check_points(points, free)
+        return free
+
+    def motions_valid(self, starts: ArrayLike, ends: ArrayLike) -> Flags:
+        """(n,) bool: which segments, from (n, d) starts to (n, d) ends, are wholly free."""
+        a, b = self._motions(starts, ends)
+        free = np.empty(len(a), np.bool_)
+        self._check_motions(Checker(self.geometry, Budget()), a, b, free)
+        return free
+
+    def find_collisions(self, starts: ArrayLike, ends: ArrayLike) -> Matrix:
+        """(n, d): a colliding configuration on each segment; NaN where none is reported."""
+        a, b = self._motions(starts, ends)
+        witnesses = np.full(a.shape, np.nan)
+        Checker(self.geometry, Budget()).check_motions(a, b, np.empty(len(a), np.bool_), witnesses)
+        return witnesses
+
+    def find_collision(self, a: ArrayLike, b: ArrayLike) -> Vector | None:
+        """A colliding configuration on one segment, or None if none is reported."""
+        a, b = inputs.point("a", a, self.dimension), inputs.point("b", b, self.dimension)
+        (witness,) = self.find_collisions(a, b)
+        return None if np.isnan(witness[0]) else witness
+
+    def blocked(self, q: Vector, *, is_goal: bool) -> PathoptError:
+        """The error for a start or goal that is not valid."""
+        inside = self.geometry.contains(q)
+        cause = "in collision" if inside else f"outside the bounds {self.bounds.tolist()}"
+        if is_goal:
+            return BlockedGoalError(f"the goal {q.tolist()} is {cause}")
+        return BlockedStartError(f"the start {q.tolist()} is {cause}")
+
+    def _check_motions(self, checker: Checker, starts: Matrix, ends: Matrix, free: Flags) -> None:
+        checker.check_motions(starts, ends, free, np.empty((0, self.dimension)))
+
+    def _batch(self, name: str, value: ArrayLike) -> Matrix:
+        array = inputs.floats(name, value)
+        array = array[None] if array.shape == (self.dimension,) else array
+        # A read-only array would make numba compile the kernel a second time.
+        return np.require(inputs.points(name, array, self.dimension), requirements="W")
+
+    def _motions(self, starts: ArrayLike, ends: ArrayLike) -> tuple[Matrix, Matrix]:
+        a, b = self._batch("starts", starts), self._batch("ends", ends)
+        if len(a) != len(b):
+            raise PathoptError(f"got {len(a)} starts but {len(b)} ends; give one end a start")
+        return a, b
+
+
+def require_space(value: object) -> Space:
+    if not isinstance(value, Space):
+        raise PathoptError(
+            f"space must be a pathopt space, got {type(value).__name__}; "
+            "wrap a checker of your own in pathopt.cspaces.FunctionSpace"
+        )
+    return value

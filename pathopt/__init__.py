@@ -1,0 +1,32 @@
+"""Turns a motion planner's jagged path into a short one that is really collision-free."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from pathopt.core.errors import BlockedGoalError, BlockedStartError, NoPathError, PathoptError
+
+if TYPE_CHECKING:
+    from pathopt.shortcut import smooth, smooth_many
+
+__version__ = "0.1.0"
+__all__ = [
+    "BlockedGoalError",
+    "BlockedStartError",
+    "NoPathError",
+    "PathoptError",
+    "smooth",
+    "smooth_many",
+]
+
+# Loaded at first use, so that the command line starts without numba.
+_LAZY = {"smooth": "shortcut", "smooth_many": "shortcut"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'pathopt' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"pathopt.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

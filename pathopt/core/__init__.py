@@ -1,0 +1,1 @@
+"""What every layer needs: errors, input checks, budgets and the means to write kernels."""

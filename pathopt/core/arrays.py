@@ -1,0 +1,24 @@
+"""Array annotations that both mypy and the compiler read."""
+
+from typing import Annotated, Any
+
+import numba
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+
+def layout(dtype: DTypeLike, ndim: int = 1) -> Any:
+    """The compiler's type for a C-contiguous array. With a record dtype, rows have named fields."""
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C")
+
+
+Floats = NDArray[np.float64]
+Vector = Annotated[Floats, layout(np.float64, 1)]
+Matrix = Annotated[Floats, layout(np.float64, 2)]
+Blocks = Annotated[Floats, layout(np.float64, 3)]
+Indices = Annotated[NDArray[np.int64], layout(np.int64, 1)]
+IndexMatrix = Annotated[NDArray[np.int64], layout(np.int64, 2)]
+Flags = Annotated[NDArray[np.bool_], layout(np.bool_, 1)]
+SingleVector = Annotated[NDArray[np.float32], layout(np.float32, 1)]
+SingleMatrix = Annotated[NDArray[np.float32], layout(np.float32, 2)]
+SingleBlocks = Annotated[NDArray[np.float32], layout(np.float32, 3)]

@@ -1,0 +1,83 @@
+"""One stopping condition for all work: so many checks, so many seconds, or Ctrl-C."""
+
+import math
+import time
+from concurrent.futures import CancelledError
+
+from pathopt.core import inputs
+from pathopt.core.compile import inline
+from pathopt.core.struct import Struct, interpreted
+
+UNLIMITED = 2**60
+
+# Steps of about 100 ns between looks at the clock, each of which takes the GIL.
+_STEPS_WITH_DEADLINE = 300
+_STEPS_FOR_CTRL_C = 100_000
+
+
+class Budget(Struct):
+    max_checks: int
+    time_limit: float
+    timed: bool
+    checks: int  # motion checks made so far
+    share: float  # the part of both limits that may be used for now
+    late: bool
+    cancelled: bool  # set from another thread
+    started: float
+    elapsed: float  # at the last look
+    steps_to_look: int
+
+    def __init__(self, max_checks: int | None = None, time_limit: float | None = None) -> None:
+        self.max_checks, self.time_limit = UNLIMITED, math.inf
+        if max_checks is not None:
+            self.max_checks = min(inputs.count("max_checks", max_checks), UNLIMITED)
+        if time_limit is not None and time_limit != math.inf:
+            self.time_limit = inputs.non_negative("time_limit", time_limit)
+            self.timed = True
+        self.steps_to_look = _STEPS_FOR_CTRL_C
+        self.restart()
+
+    @property
+    def limited(self) -> bool:
+        return self.timed or self.max_checks < UNLIMITED
+
+    def restart(self) -> None:
+        self.checks = 0
+        if self.timed:
+            self._start_clock()
+        self.release(1.0)
+
+    def release(self, share: float) -> None:
+        """Allow this part of the budget to be used; infinity lifts the limits."""
+        self.share = share
+        if self.timed:
+            self.look_at_clock()
+
+    def spent(self) -> float:
+        """The part used, of whichever limit is nearer."""
+        return max(self.checks / (self.max_checks + 0.5), self.elapsed / (self.time_limit + 1e-12))
+
+    @inline
+    def affords(self, checks: int) -> bool:
+        return not self.late and self.checks + checks <= self.share * (self.max_checks + 0.5)
+
+    @inline
+    def step(self, steps: int) -> None:
+        """Note some work, and look at the clock once enough has been done."""
+        self.steps_to_look -= steps
+        if self.steps_to_look <= 0:
+            self.look_at_clock()
+
+    @interpreted
+    def look_at_clock(self) -> None:
+        """Merely by running, this also lets Python raise a pending Ctrl-C."""
+        if self.cancelled:
+            raise CancelledError
+        if self.timed:
+            self.elapsed = time.perf_counter() - self.started
+            self.late = self.elapsed >= self.share * self.time_limit
+        self.steps_to_look = _STEPS_WITH_DEADLINE if self.timed else _STEPS_FOR_CTRL_C
+
+    @interpreted
+    def _start_clock(self) -> None:
+        self.started, self.elapsed = time.perf_counter(), 0.0

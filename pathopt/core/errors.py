@@ -1,0 +1,17 @@
+"""The errors that pathopt raises."""
+
+
+class PathoptError(ValueError):
+    """The input cannot be used. The message names the cause."""
+
+
+class BlockedStartError(PathoptError):
+    """The start is in collision or out of bounds."""
+
+
+class BlockedGoalError(PathoptError):
+    """The goal is in collision or out of bounds."""
+
+
+class NoPathError(PathoptError):
+    """The budget ran out before a free path was found."""

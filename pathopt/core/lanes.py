@@ -1,0 +1,155 @@
+"""Eight doubles, or sixteen singles, that a kernel computes with at once in vector registers.
+
+LLVM will not vectorise a loop that exits early, which is what a collision test is. Lanes make
+the vectors explicit. ``+ - * /`` and ``< >`` work between lanes, or lanes and a number; a
+comparison gives an integer whose bit *i* is the verdict of lane *i*. Lanes exist only in kernels.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, Protocol, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+WIDTH = 8
+SINGLE_WIDTH = 16
+
+_INDEX = ir.IntType(32)
+
+
+class Lanes(Protocol):
+    def __add__(self, other: "Lanes | float") -> "Lanes": ...
+    def __sub__(self, other: "Lanes | float") -> "Lanes": ...
+    def __mul__(self, other: "Lanes | float") -> "Lanes": ...
+    def __truediv__(self, other: "Lanes | float") -> "Lanes": ...
+    def __lt__(self, other: "Lanes | float") -> int: ...
+    def __gt__(self, other: "Lanes | float") -> int: ...
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self, element: Any) -> None:
+        super().__init__(f"Lanes({element})")
+        self.element = element
+
+    @property
+    def vector(self) -> Any:
+        if self.element == types.float32:
+            return ir.VectorType(ir.FloatType(), SINGLE_WIDTH)
+        return ir.VectorType(ir.DoubleType(), WIDTH)
+
+
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+
+
+def _widen(context: Any, builder: Any, lanes: Any, kind: Any, value: Any) -> Any:
+    if kind == lanes:
+        return value
+    number = context.cast(builder, value, kind, lanes.element)
+    first = builder.insert_element(lanes.vector(ir.Undefined), number, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, lanes.vector.count)(None))
+
+
+def _binary(emit: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return emit(builder, args[0], _widen(context, builder, *signature.args, args[1]))
+
+    return generate
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, a, b: getattr(builder, name)(a, b, flags=["contract"])
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(symbol, a, b), ir.IntType(a.type.count))
+        return builder.zext(bits, ir.IntType(64))
+
+    return emit
+
+
+def _choice(symbol: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
+
+
+def _operator(symbols: list[Any], emit: Callable[..., Any], result: Any = None) -> None:
+    def typer(a: Any, b: Any) -> Any:
+        return (result or a) if isinstance(a, _LanesType) else None
+
+    for symbol in symbols:
+        type_callable(symbol)(lambda _: typer)
+        lower_builtin(symbol, _LanesType, types.Any)(_binary(emit))
+
+
+_operator([operator.add, operator.iadd], _arithmetic("fadd"))
+_operator([operator.sub, operator.isub], _arithmetic("fsub"))
+_operator([operator.mul, operator.imul], _arithmetic("fmul"))
+_operator([operator.truediv], _arithmetic("fdiv"))
+_operator([operator.lt], _comparison("<"), types.int64)
+_operator([operator.gt], _comparison(">"), types.int64)
+
+
+def _pointer(context: Any, builder: Any, kind: Any, row: Any) -> Any:
+    data = context.make_array(kind)(context, builder, row).data
+    return builder.bitcast(data, _LanesType(kind.dtype).vector.as_pointer())
+
+
+def _load(_: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_pointer(context, builder, row, args[0]), align=4)
+
+    return _LanesType(row.dtype)(row), generate
+
+
+def _store(_: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[1], _pointer(context, builder, row, args[0]), align=4)
+
+    return types.none(row, _LanesType(row.dtype)), generate
+
+
+def _splat(_: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _widen(context, builder, signature.return_type, number, args[0])
+
+    return _LanesType(number)(number), generate
+
+
+def _lanewise(emit: Callable[..., Any]) -> Any:
+    return intrinsic(lambda _, lanes, other: (lanes(lanes, other), _binary(emit)))
+
+
+def _reduction(combine: Callable[..., Any]) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes, count = args[0], args[0].type.count
+        for level in reversed(range(count.bit_length() - 1)):
+            partners = ir.VectorType(_INDEX, count)([i ^ (1 << level) for i in range(count)])
+            lanes = combine(builder, lanes, builder.shuffle_vector(lanes, lanes, partners))
+        return builder.extract_element(lanes, _INDEX(0))
+
+    return intrinsic(lambda _, lanes: (lanes.element(lanes), generate))
+
+
+def _first_lane(_: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), generate
+
+
+load = cast(Callable[[NDArray[Any]], Lanes], intrinsic(_load))
+"""The first numbers of a row."""
+store = cast(Callable[[NDArray[Any], Lanes], None], intrinsic(_store))
+splat = cast(Callable[[Any], Lanes], intrinsic(_splat))
+"""One float in every lane, at its own precision."""
+minimum = cast(Callable[[Lanes, Lanes | float], Lanes], _lanewise(_choice("<")))
+"""Lane by lane. A NaN in the first argument gives way to the second."""
+maximum = cast(Callable[[Lanes, Lanes | float], Lanes], _lanewise(_choice(">")))
+total = cast(Callable[[Lanes], float], _reduction(_arithmetic("fadd")))
+least = cast(Callable[[Lanes], float], _reduction(_choice("<")))
+first_lane = cast(Callable[[int], int], intrinsic(_first_lane))
+"""The lowest set bit of a comparison's result, which must not be zero."""

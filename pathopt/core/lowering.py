@@ -1,0 +1,217 @@
+"""Teaches numba about structs: how to reach a field and how to call each kind of method."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typeconv import Conversion
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    intrinsic,
+    lower_cast,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    overload_method,
+    register_model,
+    unbox,
+)
+from numba.np.arrayobj import populate_array
+
+from pathopt.core.compile import OPTIONS
+
+_WORD = ir.IntType(64)
+
+
+class Field(NamedTuple):
+    kind: Any
+    word: int  # an array's address is followed by its shape
+    growing: bool
+
+    @property
+    def is_number(self) -> bool:
+        return isinstance(self.kind, (types.Number, types.Boolean))
+
+
+class StructType(types.Type):  # type: ignore[misc]
+    """The compiler's view of one struct class. These types mirror the classes' inheritance."""
+
+    fields: ClassVar[dict[str, Field]] = {}
+
+    @classmethod
+    def of(cls, struct: type | None) -> "StructType":
+        name = f"{struct.__module__}:{struct.__qualname__}" if struct else "Struct"
+        subtype = type(name, (cls,), {"fields": dict(cls.fields)})
+        register_model(subtype)(_Pointer)
+        return subtype(name)  # type: ignore[no-any-return]
+
+    def can_convert_to(self, context: Any, other: Any) -> Any:
+        return Conversion.safe if is_struct(other) and isinstance(self, type(other)) else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _find_type, (self.name,)
+
+
+def _find_type(name: str) -> Any:
+    module, _, struct = name.partition(":")
+    return getattr(importlib.import_module(module), struct)._numba_type_
+
+
+def is_struct(kind: Any) -> bool:
+    return isinstance(kind, StructType)
+
+
+class _Pointer(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _WORD.as_pointer())
+
+
+def _unbox(kind: Any, struct: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(struct, "_address")
+    pointer = c.builder.bitcast(c.pyapi.long_as_voidptr(address), _WORD.as_pointer())
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+def _word(builder: Any, struct: Any, word: int, holding: Any) -> Any:
+    return builder.bitcast(builder.gep(struct, [_WORD(word)]), holding.as_pointer())
+
+
+class _Fields(AttributeTemplate):  # type: ignore[misc]
+    key = StructType
+
+    def generic_resolve(self, struct: Any, name: str) -> Any:
+        return struct.fields[name].kind if name in struct.fields else None
+
+
+def _get(context: Any, builder: Any, struct_type: Any, struct: Any, name: str) -> Any:
+    field = struct_type.fields[name]
+    kind = field.kind
+
+    def load(offset: int, holding: Any) -> Any:
+        value = builder.load(_word(builder, struct, field.word + offset, holding))
+        if not field.is_number and not field.growing:
+            value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    if not isinstance(kind, types.Array):
+        model = context.data_model_manager[kind]
+        return model.from_data(builder, load(0, model.get_data_type()))
+    array = context.make_array(kind)(context, builder)
+    shape = [load(1 + axis, _WORD) for axis in range(kind.ndim)]
+    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
+    for extent in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], extent))
+    data = load(0, array.data.type)
+    populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    field = signature.args[0].fields[name]
+    if not field.is_number:
+        raise TypeError(f"a kernel cannot assign to {name}: Python owns it")
+    value = context.cast(builder, args[1], signature.args[1], field.kind)
+    pointer = _word(builder, args[0], field.word, context.get_data_type(field.kind))
+    context.pack_value(builder, field.kind, value, pointer)
+
+
+unbox(StructType)(_unbox)
+infer_getattr(_Fields)
+lower_getattr_generic(StructType)(_get)
+lower_setattr_generic(StructType)(_set)
+lower_cast(StructType, StructType)(lambda context, builder, source, target, struct: struct)
+
+
+def add_method(struct_type: Any, name: str, method: Callable[..., Any]) -> None:
+    options = {**OPTIONS, "forceinline": hasattr(method, "inline")}
+    register = overload_method(type(struct_type), name, jit_options=options, strict=False)
+    register(functools.wraps(method)(lambda *args: method))
+
+
+def _add_call(
+    struct_type: Any, name: str, signature: Callable[[], Any], emit: Callable[..., Any]
+) -> None:
+    """Add a method whose body is ``emit(context, builder, signature, args)``."""
+
+    def typer(typing_context: Any, given: Any) -> Any:
+        declared = signature()
+
+        def generate(context: Any, builder: Any, _: Any, packed: Any) -> Any:
+            values = zip(
+                cgutils.unpack_tuple(builder, packed[0]), given, declared.args, strict=True
+            )
+            return emit(context, builder, declared, [context.cast(builder, *v) for v in values])
+
+        return declared.return_type(given), generate
+
+    call = intrinsic(typer)
+
+    def method(struct: Any, *args: Any) -> Any:
+        return call((struct,) + args)  # noqa: RUF005
+
+    vars(method)["inline"] = True
+    add_method(struct_type, name, method)
+
+
+def add_virtual(struct_type: Any, name: str, signature: Callable[[], Any], word: int) -> None:
+    def emit(context: Any, builder: Any, declared: Any, args: Any) -> Any:
+        convention, types_ = context.call_conv, (declared.return_type, declared.args)
+        pointer = _word(builder, args[0], word, convention.get_function_type(*types_).as_pointer())
+        status, result = convention.call_function(builder, builder.load(pointer), *types_, args)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    _add_call(struct_type, name, signature, emit)
+
+
+def add_interpreted(struct_type: Any, name: str, signature: Callable[[], Any]) -> None:
+    def emit(context: Any, builder: Any, declared: Any, args: Any) -> Any:
+        python = context.get_python_api(builder)
+        gil = python.gil_ensure()
+        objects = [
+            _to_python(context, builder, python, kind, value)
+            for kind, value in zip(declared.args, args, strict=True)
+        ]
+        answer = python.call_method(objects[0], name, objects[1:])
+        for argument in objects:
+            python.decref(argument)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, answer)):
+            python.gil_release(gil)
+            context.call_conv.return_exc(builder)
+        result = python.to_native_value(declared.return_type, answer).value
+        python.decref(answer)
+        python.gil_release(gil)
+        return result
+
+    _add_call(struct_type, name, signature, emit)
+
+
+def _to_python(context: Any, builder: Any, python: Any, kind: Any, value: Any) -> Any:
+    if is_struct(kind):
+        owner = builder.load(_word(builder, value, 0, python.pyobj))
+        python.incref(owner)
+        return owner
+    if isinstance(kind, types.Array):
+        array = context.make_array(kind)(context, builder, value)
+        prototype = ir.FunctionType(python.pyobj, [python.cstring, python.py_ssize_t])
+        copy = cgutils.get_or_insert_function(
+            builder.module, prototype, "PyByteArray_FromStringAndSize"
+        )
+        data = builder.bitcast(array.data, python.cstring)
+        return builder.call(copy, [data, builder.mul(array.nitems, array.itemsize)])
+    return python.from_native_value(kind, value)
+
+
+def address_of(compiled: Any, signature: Any) -> int:
+    """Compile a kernel, or load it from the cache, and find its machine code."""
+    compiled.compile(signature)
+    result = compiled.overloads[signature.args]
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))

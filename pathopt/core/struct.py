@@ -1,0 +1,188 @@
+"""Objects that Python builds and kernels use, by named fields and methods.
+
+    class Tally(Struct):
+        counts: Indices
+        total: int
+
+        def add(self, key: int) -> None:  # compiled when a kernel calls it
+            self.counts[key] += 1
+            self.total += 1
+
+A field is a ``bool``, ``int`` or ``float`` (zero at first), an array from
+:mod:`pathopt.core.arrays`, another struct, or a tuple of structs. Attributes of any other
+type are for Python alone, and only Python assigns to fields that are not numbers.
+
+To a kernel a struct is one pointer to 64-bit words. A subclass extends its parent's words, so an
+algorithm compiled once for the parent serves them all, through :func:`virtual` methods.
+"""
+
+import ctypes
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, ClassVar, Self, cast, get_args, get_origin
+
+import numpy as np
+from numba import types
+from numba.np.numpy_support import as_dtype
+
+from pathopt.core import lowering
+from pathopt.core.compile import F, kernel
+
+_NUMBERS = {bool: types.boolean, int: types.int64, float: types.float64, None: types.none}
+
+
+def virtual(method: F) -> F:
+    """Declare a method that subclasses may override. Its annotations are its signature."""
+    vars(method)["virtual"] = True
+    return method
+
+
+def interpreted(method: F) -> F:
+    """Let kernels call a method that runs in Python, with the GIL.
+
+    It takes numbers, structs and vectors (as fresh copies), and returns a number or ``None``.
+    An exception that it raises, Ctrl-C included, reaches the kernel's caller unchanged.
+    """
+    if all(hint in _NUMBERS for hint in method.__annotations__.values()):
+        vars(method)["interpreted"] = True
+        return method
+
+    @functools.wraps(method)
+    def unpack(*args: Any) -> Any:
+        return method(*[np.frombuffer(x) if type(x) is bytearray else x for x in args])
+
+    vars(unpack)["interpreted"] = True
+    return cast(F, unpack)
+
+
+class Struct:
+    """Base class of all structs."""
+
+    growing: ClassVar[tuple[str, ...]] = ()
+    """The arrays that may be replaced while a kernel runs. It takes the others to stay put."""
+
+    _numba_type_: ClassVar[Any] = lowering.StructType.of(None)
+    _words: ClassVar[int] = 1  # the first points back to the Python object
+    _virtuals: ClassVar[dict[str, int]] = {}
+    _ints: Any
+    _floats: Any
+    _address: int
+
+    def __init_subclass__(cls) -> None:
+        cls._numba_type_ = cls._numba_type_.of(cls)
+        cls._virtuals = dict(cls._virtuals)
+        for name, hint in inspect.get_annotations(cls).items():
+            if (kind := _compiled_type(hint)) is not None:
+                word = cls._words
+                field = _Number(hint, word) if hint in _NUMBERS else _Reference(name, kind, word)
+                setattr(cls, name, field)
+                cls._numba_type_.fields[name] = lowering.Field(kind, word, name in cls.growing)
+                cls._words += 1 + getattr(kind, "ndim", 0)
+        for name, method in _methods(cls):
+            if hasattr(method, "virtual"):
+                cls._virtuals[name] = cls._words
+                signature = functools.partial(_signature, method, cls)
+                lowering.add_virtual(cls._numba_type_, name, signature, cls._words)
+                cls._words += 1
+            elif hasattr(method, "interpreted"):
+                signature = functools.partial(_signature, method, cls)
+                lowering.add_interpreted(cls._numba_type_, name, signature)
+            else:
+                lowering.add_method(cls._numba_type_, name, method)
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        self = super().__new__(cls)
+        memory = bytearray(_blank(cls))
+        self._ints = memoryview(memory).cast("q")
+        self._floats = memoryview(memory).cast("d")
+        self._address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+        self._ints[0] = id(self)
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copy and pickle by value: the words hold addresses, which must be written anew."""
+        names = [name for name in vars(self) if not name.startswith("_")]
+        names += [name for name, field in self._numba_type_.fields.items() if field.is_number]
+        return self.__new__, (type(self),), (None, {name: getattr(self, name) for name in names})
+
+    def enlarge(self, rows: int) -> None:
+        """Give the growing arrays at least this many rows, doubling so that growth stays linear."""
+        for name in self.growing:
+            old = getattr(self, name)
+            new = np.zeros((max(rows, 2 * len(old)), *old.shape[1:]), old.dtype)
+            new[: len(old)] = old
+            setattr(self, name, new)
+            # A kernel up the stack may still be reading a row of the old array.
+            vars(self).setdefault("_outgrown", []).append(old)
+
+
+class _Number:
+    def __init__(self, convert: type, word: int) -> None:
+        self.convert, self.word = convert, word
+        self.view = "_floats" if convert is float else "_ints"
+
+    def __get__(self, struct: Struct | None, owner: type) -> Any:
+        return self if struct is None else self.convert(getattr(struct, self.view)[self.word])
+
+    def __set__(self, struct: Struct, value: Any) -> None:
+        getattr(struct, self.view)[self.word] = self.convert(value)
+
+
+class _Reference:
+    """An array or a struct. The instance's dictionary keeps it alive and serves it to Python."""
+
+    def __init__(self, name: str, kind: Any, word: int) -> None:
+        self.name, self.kind, self.word = name, kind, word
+        holds_data = isinstance(kind, types.Array) and not lowering.is_struct(kind.dtype)
+        self.dtype = as_dtype(kind.dtype) if holds_data else np.dtype(np.int64)
+
+    def __set__(self, struct: Struct, value: Any) -> None:
+        vars(struct)[self.name] = value
+        if isinstance(value, Struct):
+            struct._ints[self.word] = value._address
+            return
+        if isinstance(value, tuple):
+            value = np.array([item._address for item in value], np.int64)
+            vars(struct)[f"_{self.name}_addresses"] = value
+        if value.dtype != self.dtype or value.ndim != self.kind.ndim or not value.flags.contiguous:
+            raise TypeError(f"{self.name} must be {self.kind}, got {value.dtype}{value.shape}")
+        for word, number in enumerate((value.ctypes.data, *value.shape), self.word):
+            struct._ints[word] = number
+
+
+def _methods(cls: type) -> Iterator[tuple[str, Callable[..., Any]]]:
+    for name, member in list(vars(cls).items()):
+        method = getattr(member, "py_func", member)
+        if inspect.isfunction(method) and not name.startswith("__"):
+            yield name, method
+
+
+def _compiled_type(hint: Any) -> Any:
+    """The compiler's type for an annotation, or None if only Python can hold it."""
+    if get_origin(hint) is Annotated:
+        return hint.__metadata__[0]
+    if get_origin(hint) is tuple and lowering.is_struct(item := _compiled_type(get_args(hint)[0])):
+        return types.Array(item, 1, "C")
+    return _NUMBERS.get(hint, getattr(hint, "_numba_type_", None))
+
+
+def _signature(method: Callable[..., Any], owner: type[Struct]) -> Any:
+    hints = inspect.get_annotations(method, eval_str=True)
+    result = _compiled_type(hints.pop("return"))
+    return result(owner._numba_type_, *map(_compiled_type, hints.values()))
+
+
+@functools.cache
+def _blank(cls: type[Struct]) -> bytes:
+    """The words of a new instance: zeros, and the addresses of its virtual methods."""
+    words = np.zeros(cls._words, np.int64)
+    for name, word in cls._virtuals.items():
+        owners = [base for base in cls.__mro__ if name in vars(base)]
+        signature = _signature(getattr(owners[-1], name), owners[0])
+        words[word] = lowering.address_of(_implementation(getattr(cls, name)), signature)
+    return words.tobytes()
+
+
+_implementation = functools.cache(kernel)
+lowering.add_interpreted(Struct._numba_type_, "enlarge", lambda: _signature(Struct.enlarge, Struct))
