@@ -1,5 +1,7 @@
 """What all spaces have in common."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -31,6 +33,26 @@ class Space:
         self.dimension = len(self.bounds)
         self.extent = float(np.max(geometry.high - geometry.low))
         self.diagonal = float(np.linalg.norm(geometry.high - geometry.low))
+
+    @cached_property
+    def stride(self) -> float:
+        """A good step for a planner.
+
+        It is a tenth of the diagonal, halved until a third of random steps are free. Callbacks are
+        too dear to survey, so for them it is never halved.
+        """
+        step = self.diagonal / 10
+        if self.calls_python:
+            return step
+        starts, targets = np.random.default_rng(0).uniform(*self.bounds.T, (2, 200, self.dimension))
+        spans = (targets - starts) / np.linalg.norm(targets - starts, axis=1, keepdims=True)
+        free = self.valid(starts)
+        for _ in range(12):
+            ends = (starts + step * spans).clip(*self.bounds.T)
+            if self.motions_valid(starts, ends).sum() >= free.sum() / 3:
+                break
+            step /= 2
+        return step
 
     def contains(self, configurations: Matrix) -> Flags:
         """(n,) bool: which rows of an (n, d) array are in bounds."""

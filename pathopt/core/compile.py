@@ -21,7 +21,12 @@ from pathopt.core.pipeline import Pipeline
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
+OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": Pipeline,
+}
 
 _PACKAGE = Path(__file__).parent.parent
 

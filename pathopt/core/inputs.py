@@ -65,7 +65,8 @@ def point(name: str, value: ArrayLike, dimension: int) -> Vector:
         raise PathoptError(
             f"{name} must have shape ({dimension},) to match the bounds, got shape {array.shape}"
         )
-    return finite(name, array.copy())
+    # Quicker than NumPy on so few numbers.
+    return array.copy() if math.hypot(*array.tolist()) < LARGEST else finite(name, array)
 
 
 def bounds(value: ArrayLike) -> Matrix:

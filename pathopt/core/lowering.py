@@ -27,11 +27,14 @@ from numba.np.arrayobj import populate_array
 from pathopt.core.compile import OPTIONS
 
 _WORD = ir.IntType(64)
+# An array field holds the ndarray itself. These are words of NumPy's PyArrayObject.
+_NDARRAY_DATA = object.__basicsize__ // 8
+_NDARRAY_SHAPE = _NDARRAY_DATA + 2
 
 
 class Field(NamedTuple):
     kind: Any
-    word: int  # an array's address is followed by its shape
+    word: int
     growing: bool
 
     @property
@@ -94,21 +97,24 @@ def _get(context: Any, builder: Any, struct_type: Any, struct: Any, name: str) -
     field = struct_type.fields[name]
     kind = field.kind
 
-    def load(offset: int, holding: Any) -> Any:
-        value = builder.load(_word(builder, struct, field.word + offset, holding))
-        if not field.is_number and not field.growing:
+    def load(words: Any, word: int, holding: Any, *, constant: bool = True) -> Any:
+        value = builder.load(_word(builder, words, word, holding))
+        if constant:
             value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
 
     if not isinstance(kind, types.Array):
         model = context.data_model_manager[kind]
-        return model.from_data(builder, load(0, model.get_data_type()))
+        value = load(struct, field.word, model.get_data_type(), constant=not field.is_number)
+        return model.from_data(builder, value)
     array = context.make_array(kind)(context, builder)
-    shape = [load(1 + axis, _WORD) for axis in range(kind.ndim)]
+    ndarray = load(struct, field.word, _WORD.as_pointer(), constant=not field.growing)
+    extents = load(ndarray, _NDARRAY_SHAPE, _WORD.as_pointer())
+    shape = [load(extents, axis, _WORD) for axis in range(kind.ndim)]
     strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
     for extent in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], extent))
-    data = load(0, array.data.type)
+    data = load(ndarray, _NDARRAY_DATA, array.data.type)
     populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
     return array._getvalue()
 

@@ -16,9 +16,10 @@ To a kernel a struct is one pointer to 64-bit words. A subclass extends its pare
 algorithm compiled once for the parent serves them all, through :func:`virtual` methods.
 """
 
-import ctypes
 import functools
 import inspect
+import struct
+from array import array
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, ClassVar, Self, cast, get_args, get_origin
 
@@ -65,8 +66,7 @@ class Struct:
     _numba_type_: ClassVar[Any] = lowering.StructType.of(None)
     _words: ClassVar[int] = 1  # the first points back to the Python object
     _virtuals: ClassVar[dict[str, int]] = {}
-    _ints: Any
-    _floats: Any
+    _memory: "array[int]"
     _address: int
 
     def __init_subclass__(cls) -> None:
@@ -78,7 +78,7 @@ class Struct:
                 field = _Number(hint, word) if hint in _NUMBERS else _Reference(name, kind, word)
                 setattr(cls, name, field)
                 cls._numba_type_.fields[name] = lowering.Field(kind, word, name in cls.growing)
-                cls._words += 1 + getattr(kind, "ndim", 0)
+                cls._words += 1
         for name, method in _methods(cls):
             if hasattr(method, "virtual"):
                 cls._virtuals[name] = cls._words
@@ -92,12 +92,10 @@ class Struct:
                 lowering.add_method(cls._numba_type_, name, method)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        self = super().__new__(cls)
-        memory = bytearray(_blank(cls))
-        self._ints = memoryview(memory).cast("q")
-        self._floats = memoryview(memory).cast("d")
-        self._address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
-        self._ints[0] = id(self)
+        self = object.__new__(cls)
+        self._memory = memory = _blank(cls)[:]
+        self._address = memory.buffer_info()[0]
+        memory[0] = id(self)
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -119,36 +117,37 @@ class Struct:
 
 class _Number:
     def __init__(self, convert: type, word: int) -> None:
-        self.convert, self.word = convert, word
-        self.view = "_floats" if convert is float else "_ints"
+        self.convert, self.offset = convert, 8 * word
+        self.format = struct.Struct("d" if convert is float else "q")
 
-    def __get__(self, struct: Struct | None, owner: type) -> Any:
-        return self if struct is None else self.convert(getattr(struct, self.view)[self.word])
+    def __get__(self, owner: Struct | None, _: type) -> Any:
+        if owner is None:
+            return self
+        return self.convert(self.format.unpack_from(owner._memory, self.offset)[0])
 
-    def __set__(self, struct: Struct, value: Any) -> None:
-        getattr(struct, self.view)[self.word] = self.convert(value)
+    def __set__(self, owner: Struct, value: Any) -> None:
+        self.format.pack_into(owner._memory, self.offset, self.convert(value))
 
 
 class _Reference:
-    """An array or a struct. The instance's dictionary keeps it alive and serves it to Python."""
+    """An array or a struct. The owner's dictionary keeps it alive and serves it to Python."""
 
     def __init__(self, name: str, kind: Any, word: int) -> None:
         self.name, self.kind, self.word = name, kind, word
-        holds_data = isinstance(kind, types.Array) and not lowering.is_struct(kind.dtype)
-        self.dtype = as_dtype(kind.dtype) if holds_data else np.dtype(np.int64)
+        if isinstance(kind, types.Array) and not lowering.is_struct(kind.dtype):
+            self.layout = as_dtype(kind.dtype), kind.ndim, True
 
-    def __set__(self, struct: Struct, value: Any) -> None:
-        vars(struct)[self.name] = value
+    def __set__(self, owner: Struct, value: Any) -> None:
+        owner.__dict__[self.name] = value
         if isinstance(value, Struct):
-            struct._ints[self.word] = value._address
+            owner._memory[self.word] = value._address
             return
-        if isinstance(value, tuple):
+        if type(value) is tuple:
             value = np.array([item._address for item in value], np.int64)
-            vars(struct)[f"_{self.name}_addresses"] = value
-        if value.dtype != self.dtype or value.ndim != self.kind.ndim or not value.flags.contiguous:
+            owner.__dict__[f"_{self.name}_addresses"] = value
+        elif (value.dtype, value.ndim, value.flags.c_contiguous) != self.layout:
             raise TypeError(f"{self.name} must be {self.kind}, got {value.dtype}{value.shape}")
-        for word, number in enumerate((value.ctypes.data, *value.shape), self.word):
-            struct._ints[word] = number
+        owner._memory[self.word] = id(value)
 
 
 def _methods(cls: type) -> Iterator[tuple[str, Callable[..., Any]]]:
@@ -174,14 +173,14 @@ def _signature(method: Callable[..., Any], owner: type[Struct]) -> Any:
 
 
 @functools.cache
-def _blank(cls: type[Struct]) -> bytes:
+def _blank(cls: type[Struct]) -> "array[int]":
     """The words of a new instance: zeros, and the addresses of its virtual methods."""
-    words = np.zeros(cls._words, np.int64)
+    words = array("q", [0] * cls._words)
     for name, word in cls._virtuals.items():
         owners = [base for base in cls.__mro__ if name in vars(base)]
         signature = _signature(getattr(owners[-1], name), owners[0])
         words[word] = lowering.address_of(_implementation(getattr(cls, name)), signature)
-    return words.tobytes()
+    return words
 
 
 _implementation = functools.cache(kernel)

@@ -1,0 +1,172 @@
+"""The probabilistic roadmap (Kavraki, Švestka, Latombe and Overmars 1996)."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from pathopt.core import inputs
+from pathopt.core.arrays import IndexMatrix, Indices, Matrix, Vector, layout
+from pathopt.core.budget import Budget
+from pathopt.core.compile import kernel
+from pathopt.core.random import Stream
+from pathopt.core.struct import Struct
+from pathopt.cspaces.space import Space, require_space
+from pathopt.planners.neighbours import Neighbours
+from pathopt.planners.plan import DEFAULT_CHECKS, Explorer, Plan
+
+_EDGE = np.dtype([("newer", "i4"), ("older", "i4"), ("length", "f8")])
+
+
+class Roadmap:
+    """A graph of free motions that grows only when a query needs it to. Not for two threads.
+
+    Args:
+        neighbours: how many of the nearest milestones a new one tries to join.
+
+    >>> from pathopt.cspaces import CircleSpace
+    >>> roadmap = Roadmap(CircleSpace([(5, 5)], [2], bounds=[(0, 10), (0, 10)]))
+    >>> roadmap.grow(200)
+    >>> roadmap.query((1, 1), (9, 9)).motion_checks  # ten for each end
+    20
+    """
+
+    def __init__(self, space: Space, seed: int = 0, *, neighbours: int = 10) -> None:
+        self.space = require_space(space)
+        self._stream = Stream(inputs.count("seed", seed))
+        self._graph = _Graph(space.dimension, inputs.count("neighbours", neighbours, least=1))
+
+    @property
+    def milestones(self) -> Matrix:
+        """(n, d)."""
+        return self._graph.to_array()
+
+    @property
+    def edges(self) -> IndexMatrix:
+        """(m, 2) indices of milestones."""
+        edges = self._graph.edges.rows[: self._graph.edges.size]
+        return np.column_stack([edges["older"], edges["newer"]]).astype(np.int64)
+
+    def grow(self, samples: int) -> None:
+        """Draw this many configurations ahead of any query. The free ones become milestones."""
+        explorer = Explorer(self.space, self._stream, Budget())
+        self._graph.grow(explorer, inputs.count("samples", samples))
+
+    def query(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike,
+        *,
+        max_checks: int | None = DEFAULT_CHECKS,
+        time_limit: float | None = None,
+    ) -> Plan:
+        """The roadmap's shortest path. ``max_checks`` counts samples as well as motions.
+
+        Raises:
+            BlockedStartError, BlockedGoalError, NoPathError.
+        """
+        explorer = Explorer(self.space, self._stream, Budget(max_checks, time_limit))
+        source, target = self._graph.join(explorer, *explorer.endpoints(start, goal))
+        if (route := self._graph.route(source, target)) is None:
+            raise explorer.no_path()
+        return explorer.plan(self._graph.points[route])
+
+
+def prm(
+    space: Space,
+    start: ArrayLike,
+    goal: ArrayLike,
+    seed: int = 0,
+    *,
+    neighbours: int = 10,
+    max_checks: int | None = DEFAULT_CHECKS,
+    time_limit: float | None = None,
+) -> Plan:
+    """One query on a new :class:`Roadmap`."""
+    roadmap = Roadmap(space, seed, neighbours=neighbours)
+    return roadmap.query(start, goal, max_checks=max_checks, time_limit=time_limit)
+
+
+class _Edges(Struct):
+    growing = ("rows",)
+    rows: Annotated[Any, layout(_EDGE)]
+    size: int
+
+    def __init__(self) -> None:
+        self.rows = np.empty(1024, _EDGE)
+
+    def append(self, newer: int, older: int, length: float) -> None:
+        if self.size == len(self.rows):
+            self.enlarge(self.size + 1)
+        edge = self.rows[self.size]
+        edge.newer, edge.older, edge.length = newer, older, length
+        self.size += 1
+
+
+class _Graph(Neighbours):
+    growing = ("points", "leaders")
+    leaders: Indices  # a union-find forest of the components
+    edges: _Edges
+
+    def __init__(self, dimension: int, neighbours: int) -> None:
+        super().__init__(dimension, wanted=neighbours)
+        self.leaders = np.empty(len(self.points), np.int64)
+        self.edges = _Edges()
+
+    @kernel
+    def grow(self, explorer: Explorer, samples: int) -> None:
+        for _ in range(samples):
+            self._sample(explorer)
+
+    @kernel
+    def join(self, explorer: Explorer, start: Vector, goal: Vector) -> tuple[int, int]:
+        """Add both ends, then milestones until they are connected or the budget is spent."""
+        source, target = self._add(explorer, start), self._add(explorer, goal)
+        checker = explorer.checker
+        while self._component(source) != self._component(target):
+            if not checker.budget.affords(checker.state_checks + 1):
+                break
+            self._sample(explorer)
+        return source, target
+
+    def _sample(self, explorer: Explorer) -> None:
+        explorer.draw()
+        if explorer.is_free(explorer.sample):
+            self._add(explorer, explorer.sample)
+
+    def _add(self, explorer: Explorer, q: Vector) -> int:
+        neighbours = self.search(q)
+        if neighbours > 0 and self.squared[0] == 0.0:
+            return int(self.found[0])
+        new = self.insert(q)
+        self.leaders[new] = new
+        for i in range(neighbours):
+            old = self.found[i]
+            if explorer.checker.budget.affords(1) and explorer.is_visible(self.points[old], q):
+                self.edges.append(new, old, math.sqrt(self.squared[i]))
+                self.leaders[self._component(new)] = self._component(old)
+        return new
+
+    def _component(self, milestone: int) -> int:
+        while self.leaders[milestone] != milestone:
+            self.leaders[milestone] = self.leaders[self.leaders[milestone]]
+            milestone = self.leaders[milestone]
+        return milestone
+
+    def route(self, source: int, target: int) -> list[int] | None:
+        if self._component(source) != self._component(target):
+            return None
+        edges = self.edges.rows[: self.edges.size]
+        # Edges are stored in the order of their newer end, which is the order of a CSR matrix.
+        starts = np.searchsorted(edges["newer"], np.arange(self.size + 1)).astype(np.int32)
+        graph = csr_array(
+            (edges["length"].copy(), edges["older"].copy(), starts), shape=(self.size, self.size)
+        )
+        _, toward = dijkstra(graph, directed=False, indices=target, return_predecessors=True)
+        route = [source]
+        while route[-1] != target:
+            route.append(int(toward[route[-1]]))
+        return route if source != target else [source, target]
