@@ -1,0 +1,167 @@
+"""``smooth`` and ``smooth_many``: check the input, then hand it to a job."""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Indices, Matrix
+from pathopt.core.errors import PathoptError
+from pathopt.cspaces.space import Space, require_space
+from pathopt.shortcut.job import Batch, Job
+from pathopt.shortcut.methods import Greedy, Method, RandomShortcuts
+from pathopt.shortcut.objective import Cost
+from pathopt.shortcut.result import Smoothed
+
+METHODS: dict[str, type[Method]] = {"greedy": Greedy, "random": RandomShortcuts}
+
+_MOST_IN_A_BATCH = 512
+
+
+def smooth(
+    path: ArrayLike,
+    space: Space,
+    *,
+    method: str | Method = "greedy",
+    seed: int = 0,
+    max_checks: int | None = None,
+    time_limit: float | None = None,
+    cost: Cost | None = None,
+    keep: Iterable[int] = (),
+    infeasible: ArrayLike | None = None,
+    assume_valid: bool = False,
+) -> Smoothed:
+    """Shorten a path. The input is not modified.
+
+    The result has exactly the input's endpoints, passes through the kept waypoints, is in bounds
+    and free along its whole length, and costs no more than the input, unless that collided and
+    was repaired.
+
+    Args:
+        path: (n, d).
+        method: a name, or a method with settings of your own, such as ``Greedy(alpha=40)``.
+        seed: equal input and seed give an identical result, unless ``time_limit`` cuts in.
+        max_checks: the most motion checks to make.
+        time_limit: the most seconds to take. Neither limit covers compiling, or the one check of
+            the input's own edges that survive.
+        cost: ``cost(a, b) -> float`` of an edge, to be lowered instead of the length.
+        keep: indices of waypoints to pass through.
+        infeasible: (m, d) configurations known to collide, such as a plan's.
+        assume_valid: do not check the input's own edges.
+
+    Raises:
+        PathoptError: naming the cause.
+
+    >>> from pathopt.cspaces import CircleSpace
+    >>> space = CircleSpace([(5, 0)], [1], bounds=[(-1, 10), (-5, 5)])
+    >>> smooth([(0, 0), (1, 1), (2, 0)], space).path.tolist()
+    [[0.0, 0.0], [2.0, 0.0]]
+    """
+    job = _job(space, method, seed, max_checks, time_limit, cost, infeasible, assume_valid)
+    (result,) = job.run(_batch([path], space, _indices(keep), None), job.budget())
+    return result
+
+
+def smooth_many(
+    paths: Iterable[ArrayLike],
+    space: Space,
+    *,
+    workers: int | None = None,
+    method: str | Method = "greedy",
+    seed: int = 0,
+    max_checks: int | None = None,
+    time_limit: float | None = None,
+    cost: Cost | None = None,
+    keep: Iterable[int] = (),
+    infeasible: ArrayLike | None = None,
+    assume_valid: bool = False,
+) -> list[Smoothed]:
+    """What :func:`smooth` would give for each path, however many workers there are.
+
+    Args:
+        workers: threads. By default one a core, but only one if a function of yours is called,
+            since few collision checkers are safe to call from two threads.
+
+    The other arguments apply to each path by itself.
+    """
+    job = _job(space, method, seed, max_checks, time_limit, cost, infeasible, assume_valid)
+    if workers is None:
+        workers = 1 if space.calls_python or cost is not None else _cores()
+    workers = inputs.count("workers", workers, least=1)
+    paths, kept = list(paths), _indices(keep)
+    # Several batches a worker even out the load.
+    count = max(-(-len(paths) // _MOST_IN_A_BATCH), 1 if workers == 1 else 4 * workers)
+    cuts = sorted({len(paths) * i // count for i in range(count + 1)})
+    batches = [_batch(paths[a:b], space, kept, range(a, b)) for a, b in pairwise(cuts)]
+    if workers == 1:
+        return [result for batch in batches for result in job.run(batch, job.budget())]
+    return _run_in_threads(job, batches, workers)
+
+
+def _run_in_threads(job: Job, batches: list[Batch], workers: int) -> list[Smoothed]:
+    budgets = [job.budget() for _ in batches]
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            return [result for part in pool.map(job.run, batches, budgets) for result in part]
+        finally:  # after an error or Ctrl-C, the other threads stop too
+            for budget in budgets:
+                budget.cancelled = True
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _job(
+    space: Space,
+    method: str | Method,
+    seed: int,
+    max_checks: int | None,
+    time_limit: float | None,
+    cost: Cost | None,
+    infeasible: ArrayLike | None,
+    assume_valid: bool,
+) -> Job:
+    dimension = require_space(space).dimension
+    if not hasattr(method, "rule") or isinstance(method, str | type):
+        method = inputs.choice("method", method, METHODS)()
+    known = inputs.points("infeasible", () if infeasible is None else infeasible, dimension)
+    seed = inputs.count("seed", seed)
+    return Job(space, method, seed, max_checks, time_limit, cost, known, bool(assume_valid))
+
+
+def _indices(keep: Iterable[int]) -> Indices:
+    indices = np.array(list(keep) if isinstance(keep, Iterable) else keep)
+    if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
+        raise PathoptError(f"keep must list indices of waypoints, such as [2, 5]; got {keep!r}")
+    return indices.astype(np.int64)
+
+
+def _batch(paths: list[ArrayLike], space: Space, keep: Indices, numbers: range | None) -> Batch:
+    """Check all paths at once. Only if one is bad, go through them to say which and why."""
+    names = ["path"] if numbers is None else [f"path {number}" for number in numbers]
+    arrays = [inputs.rows(name, p, space.dimension) for name, p in zip(names, paths, strict=True)]
+    points, sizes = np.concatenate(arrays), np.array([len(array) for array in arrays])
+    least_size = np.maximum(keep + 1, -keep).max(initial=1)
+    if sizes.min() < least_size or not space.contains(points).all():
+        for name, array in zip(names, arrays, strict=True):
+            _check_path(name, array, space, keep)
+    ends, kept = sizes.cumsum(), np.zeros(len(points), np.bool_)
+    if keep.size:
+        kept[(ends - sizes)[:, None] + keep % sizes[:, None]] = True
+    return Batch(points, kept, ends, None if numbers is None else names)
+
+
+def _check_path(name: str, path: Matrix, space: Space, keep: Indices) -> None:
+    if not len(path):
+        raise PathoptError(f"{name} has no points; it needs at least row 0")
+    for row in np.flatnonzero(~space.contains(inputs.finite(name, path))):
+        raise PathoptError(
+            f"{name} leaves the bounds {space.bounds.tolist()}: row {row} is {path[row].tolist()}"
+        )
+    for index in keep[(keep >= len(path)) | (keep < -len(path))]:
+        raise PathoptError(f"keep has index {index}, but {name} has only {len(path)} waypoints")

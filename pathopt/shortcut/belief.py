@@ -1,0 +1,29 @@
+"""What the search believes about the legs that it has not tested."""
+
+from pathopt.core.struct import Struct, virtual
+from pathopt.cspaces.checker import Checker
+from pathopt.shortcut.candidate import Candidate
+from pathopt.shortcut.polyline import Polyline
+
+
+class Belief(Struct):
+    """The belief of random shortcutting: every leg is free, whatever has happened."""
+
+    @virtual
+    def begin(self, path: Polyline) -> None:
+        """Start on a new stretch of path."""
+
+    @virtual
+    def chance(self, path: Polyline, candidate: Candidate, leg: int) -> float:
+        """The probability that a leg is free."""
+        return 1.0
+
+    @virtual
+    def observe(
+        self, path: Polyline, candidate: Candidate, leg: int, free: bool, checker: Checker
+    ) -> None:
+        """Take in the result of testing a leg."""
+
+    @virtual
+    def follow(self, patch: Polyline) -> None:
+        """The path now runs along this patch."""

@@ -1,0 +1,109 @@
+"""A proposed shortcut: leave the path at one place, go along some legs, rejoin it at another."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+from pathopt.core.arrays import Matrix, layout
+from pathopt.core.compile import inline
+from pathopt.core.struct import Struct
+from pathopt.cspaces.metric import distance
+from pathopt.shortcut.objective import Objective
+from pathopt.shortcut.polyline import GIVEN, SURE, Polyline
+
+MOST_LEGS = 8
+
+_LEG = np.dtype([("length", "f8"), ("cost", "f8"), ("chance", "f8"), ("turn", "i8")])
+
+
+class Candidate(Struct):
+    """The *head* and *tail* are what is left of the edges on which it starts and ends."""
+
+    start: float
+    end: float
+    first: int  # the waypoints that enclose it
+    last: int
+    size: int  # legs
+    points: Matrix  # leg i goes from point i to point i + 1
+    legs: Annotated[Any, layout(_LEG)]  # legs[n].turn is the leg to test n-th
+    kind: int  # which move proposed it
+    length: float  # of the legs
+    replaced: float  # the length of the path from start to end
+    head_cost: float
+    tail_cost: float
+    gain: float
+
+    def __init__(self, dimension: int) -> None:
+        self.points = np.empty((MOST_LEGS + 1, dimension))
+        self.legs = np.empty(MOST_LEGS, _LEG)
+
+    @inline
+    def span(self, path: Polyline, start: float, end: float, legs: int) -> None:
+        """Set the ends. A move with several legs then fills in the points between."""
+        self.start, self.end, self.size = start, end, legs
+        self.first, self.last = int(start), math.ceil(end)
+        self.replaced = path.arc_at(end) - path.arc_at(start)
+        path.point_at(start, self.points[0])
+        path.point_at(end, self.points[legs])
+
+    @inline
+    def stubs(self) -> int:
+        """How many of head and tail there are."""
+        return (self.start > self.first) + (self.end < self.last)
+
+    @inline
+    def waypoints_saved(self) -> int:
+        return self.last - self.first - self.size - self.stubs()
+
+    @inline
+    def measure(self, path: Polyline, objective: Objective) -> None:
+        """Work out the gain, which is −∞ if a leg has no length."""
+        length = cost = 0.0
+        for i in range(self.size):
+            leg, a, b = self.legs[i], self.points[i], self.points[i + 1]
+            leg.length = distance(a, b)
+            leg.cost = objective.cost(a, b, leg.length) if leg.length > 0.0 else math.inf
+            length, cost = length + leg.length, cost + leg.cost
+        self.length, self.gain = length, self.replaced - cost
+        if objective.custom:
+            self._cost_stubs(path, objective)
+            whole = path.marks[self.last].cost - path.marks[self.first].cost
+            self.gain = whole - (self.head_cost + cost + self.tail_cost)
+
+    def _cost_stubs(self, path: Polyline, objective: Objective) -> None:
+        """Ask afresh, because the cost of an edge need not be the sum over its parts."""
+        self.head_cost = self.tail_cost = 0.0
+        if self.start > self.first:
+            self.head_cost = objective.ask(path.points[self.first], self.points[0])
+        if self.end < self.last:
+            self.tail_cost = objective.ask(self.points[self.size], path.points[self.last])
+
+    @inline
+    def order_legs(self) -> None:
+        """The likeliest to fail is tested first."""
+        for i in range(self.size):
+            n = i
+            while n > 0 and self.legs[self.legs[n - 1].turn].chance > self.legs[i].chance:
+                self.legs[n].turn = self.legs[n - 1].turn
+                n -= 1
+            self.legs[n].turn = i
+
+    def lay_out(self, path: Polyline, objective: Objective, trimmed: int, patch: Polyline) -> None:
+        """Write the stretch that would replace the path's, from ``first`` to ``last``.
+
+        ``trimmed`` is the status of what is left of a checked edge.
+        """
+        patch.begin(path.points[self.first])
+        if self.start > self.first:
+            length = distance(path.points[self.first], self.points[0])
+            cost = self.head_cost if objective.custom else length
+            status = GIVEN if path.marks[self.first + 1].status == GIVEN else trimmed
+            patch.add(self.points[0], length, cost, status)
+        for i in range(self.size):
+            patch.add(self.points[i + 1], self.legs[i].length, self.legs[i].cost, SURE)
+        if self.end < self.last:
+            length = distance(self.points[self.size], path.points[self.last])
+            cost = self.tail_cost if objective.custom else length
+            status = GIVEN if path.marks[self.last].status == GIVEN else trimmed
+            patch.add(path.points[self.last], length, cost, status)

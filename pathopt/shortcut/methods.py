@@ -1,0 +1,93 @@
+"""The shortcutting methods: assemblies of moves, a belief and prices."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Matrix
+from pathopt.core.budget import Budget
+from pathopt.cspaces.space import Space
+from pathopt.shortcut.belief import Belief
+from pathopt.shortcut.histogram import Histogram, HistogramBelief
+from pathopt.shortcut.moves import UniformChord, WaypointChord
+from pathopt.shortcut.rule import Rule
+
+
+class Method(Protocol):
+    def rule(self, space: Space, infeasible: Matrix, budget: Budget) -> Rule:
+        """A fresh rule, for one thread."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RandomShortcuts:
+    """Join two uniform points of the path; keep the segment if it is free.
+
+    Two points on one edge gain nothing. They are drawn again, and cost no check.
+
+    Args:
+        iterations: how many segments to test.
+        cost_rate: c_s, the price of checking a unit of length. It only enters the trace.
+    """
+
+    iterations: int = 1000
+    cost_rate: float = 0.01
+
+    def __post_init__(self) -> None:
+        inputs.count("iterations", self.iterations)
+        inputs.non_negative("cost_rate", self.cost_rate)
+
+    def rule(self, space: Space, infeasible: Matrix, budget: Budget) -> Rule:
+        return Rule(
+            (UniformChord(),),
+            Belief(),
+            dimension=space.dimension,
+            draws=1,
+            patience=1000,
+            most_tests=self.iterations,
+            length_price=self.cost_rate,
+            heeds_price=False,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Greedy:
+    """Hauser (2009), section 5: test the segment with the best p·(l − d) − c_s·d, while above 0.
+
+    A segment of length d replaces a stretch of length l, and is free with probability
+    p = p₀(d)·(1 − e^(−α·d′)), where d′ is its distance from the nearest known collision.
+
+    Args:
+        cost_rate: c_s.
+        alpha: α, with distances measured in the bounds' longest side.
+        candidates: the maximum is taken over this many segments, drawn afresh for each test.
+        histogram: p₀. By default it is learned once for each space, from 100,000 segments. No
+            budget could pay for that through a callback, so there a budgeted run takes p₀ = 1.
+    """
+
+    cost_rate: float = 0.01
+    alpha: float = 20.0
+    candidates: int = 1000
+    histogram: Histogram | None = None
+
+    def __post_init__(self) -> None:
+        inputs.positive("cost_rate", self.cost_rate)
+        inputs.positive("alpha", self.alpha)
+        inputs.count("candidates", self.candidates, least=1)
+
+    def rule(self, space: Space, infeasible: Matrix, budget: Budget) -> Rule:
+        if self.histogram is not None:
+            histogram = self.histogram
+        elif budget.limited and space.calls_python:
+            histogram = Histogram(space.diagonal, np.ones(1))
+        else:
+            histogram = Histogram.of(space)
+        return Rule(
+            (UniformChord(9), WaypointChord(1)),
+            HistogramBelief(histogram, self.alpha / space.extent, infeasible),
+            dimension=space.dimension,
+            draws=self.candidates,
+            patience=self.candidates,
+            length_price=self.cost_rate,
+        )

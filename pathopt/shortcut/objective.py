@@ -1,0 +1,43 @@
+"""What a path is charged for: its length, or a cost of the user's."""
+
+import math
+import reprlib
+from collections.abc import Callable
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Vector
+from pathopt.core.budget import Budget
+from pathopt.core.compile import inline
+from pathopt.core.errors import PathoptError
+from pathopt.core.struct import Struct, interpreted
+
+Cost = Callable[[Vector, Vector], float]
+
+
+class Objective(Struct):
+    custom: bool
+
+    def __init__(self, cost: Cost | None, budget: Budget) -> None:
+        self.function, self.budget = inputs.function("cost", cost), budget
+        self.custom = cost is not None
+
+    @inline
+    def cost(self, a: Vector, b: Vector, length: float) -> float:
+        return self.ask(a, b) if self.custom else length
+
+    @interpreted
+    def ask(self, a: Vector, b: Vector) -> float:
+        assert self.function is not None
+        answer = self.function(a, b)
+        if self.budget.timed:
+            self.budget.look_at_clock()
+        try:
+            cost = float(answer)
+        except (TypeError, ValueError):
+            cost = math.nan
+        if not cost >= 0:
+            raise PathoptError(
+                f"cost must return a number, not negative or NaN; got {reprlib.repr(answer)} "
+                f"from {a.tolist()} to {b.tolist()}"
+            )
+        return cost

@@ -1,0 +1,94 @@
+"""Mends an input path that collides, by planning round each colliding stretch."""
+
+import time
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from pathopt.core.arrays import Flags, Matrix
+from pathopt.core.budget import Budget
+from pathopt.core.errors import NoPathError, PathoptError
+from pathopt.cspaces.checker import Checker
+from pathopt.cspaces.space import Space
+from pathopt.planners.trees import rrt_connect
+
+_MOST_CHECKS = 20_000  # for one stretch
+
+
+@dataclass(frozen=True)
+class Repair:
+    path: Matrix
+    kept: Flags
+    changed: bool
+    input_checks: int  # motion checks of the input's own edges, which no budget covers
+    planning_checks: int
+    state_checks: int
+    planning_seconds: float
+
+
+def repair(
+    path: Matrix, kept: Flags, space: Space, *, seed: int, max_checks: int, time_limit: float
+) -> Repair:
+    """A path whose every edge has passed the space's check, through the same kept waypoints."""
+    checker = Checker(space.geometry, Budget())
+    bad = _colliding_edges(path, checker)
+    # Plan between waypoints that must stay: the ends, the kept, and those on a free edge.
+    stays = kept.copy()
+    stays[[0, -1]] = True
+    _require_free(path, np.flatnonzero(stays), space)
+    stays[:-1] |= ~bad
+    stays[1:] |= ~bad
+
+    pieces, flags = [path[:1]], [kept[:1]]
+    checks, states, started = 0, checker.state_checks, time.perf_counter()
+    for first, last in pairwise(np.flatnonzero(stays)):
+        piece = path[last : last + 1]
+        if bad[first]:
+            allowed = min(max_checks - checks, _MOST_CHECKS)
+            seconds = max(time_limit - (time.perf_counter() - started), 0.0)
+            try:
+                plan = rrt_connect(
+                    space, path[first], path[last], seed, max_checks=allowed, time_limit=seconds
+                )
+            except NoPathError:
+                spent = allowed < _MOST_CHECKS or time.perf_counter() - started >= time_limit
+                raise _no_way_round(path, first, spent) from None
+            piece = plan.path[1:]
+            checks, states = checks + plan.motion_checks, states + plan.state_checks
+        pieces.append(piece)
+        flags.append(np.append(np.zeros(len(piece) - 1, np.bool_), kept[last]))
+    return Repair(
+        np.concatenate(pieces),
+        np.concatenate(flags),
+        bool(bad.any()),
+        checker.budget.checks,
+        checks,
+        states,
+        time.perf_counter() - started,
+    )
+
+
+def _colliding_edges(path: Matrix, checker: Checker) -> Flags:
+    moves = (path[:-1] != path[1:]).any(axis=1)
+    free, stands = np.empty(moves.sum(), np.bool_), np.empty((~moves).sum(), np.bool_)
+    checker.check_motions(path[:-1][moves], path[1:][moves], free, path[:0].copy())
+    checker.check_points(path[1:][~moves], stands)
+    bad = np.empty(len(moves), np.bool_)
+    bad[moves], bad[~moves] = ~free, ~stands
+    return bad
+
+
+def _require_free(path: Matrix, rows: np.ndarray, space: Space) -> None:
+    for row in rows[~space.valid(path[rows])]:
+        if row in (0, len(path) - 1):
+            raise space.blocked(path[row], is_goal=bool(row))
+        raise PathoptError(f"kept waypoint {row}, {path[row].tolist()}, is in collision")
+
+
+def _no_way_round(path: Matrix, segment: int, budget_spent: bool) -> NoPathError:
+    limit = "what was left of the budget" if budget_spent else f"{_MOST_CHECKS} checks"
+    return NoPathError(
+        f"segment {segment} of the path, from {path[segment].tolist()} to "
+        f"{path[segment + 1].tolist()}, collides, and no way round was found within {limit}"
+    )

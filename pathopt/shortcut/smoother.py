@@ -1,0 +1,180 @@
+"""From an input path to a verified result: the search, stretch by stretch, and the last checks."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+
+from pathopt.core.arrays import Flags, Indices, Matrix, layout
+from pathopt.core.budget import UNLIMITED
+from pathopt.core.compile import kernel
+from pathopt.core.points import PointList
+from pathopt.core.struct import Struct
+from pathopt.cspaces.metric import distance
+from pathopt.shortcut.polyline import GIVEN, SURE, Polyline
+from pathopt.shortcut.search import CONVERGED, MAX_CHECKS, Search
+
+# What became of the input.
+FREE, COLLIDES, INFINITE_COST = range(3)
+
+REPORT = np.dtype(
+    [
+        ("verdict", "i8"),
+        ("stop", "i8"),
+        ("length", "f8"),
+        ("cost", "f8"),
+        ("motion_checks", "i8"),
+        ("state_checks", "i8"),
+        ("seconds", "f8"),  # known only under a time limit
+        ("path_end", "i8"),  # where this path's rows end in the batch's arrays
+        ("trace_end", "i8"),
+        ("infeasible_end", "i8"),
+    ]
+)
+Reports = Annotated[Any, layout(REPORT)]
+
+_HOPEFUL_SHARE = 0.75  # of a budget, spent before the checks that were put off are made
+_WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is gone over once more
+
+
+class Smoother(Struct):
+    search: Search
+    seed: int
+    assume_valid: bool
+    route: Polyline  # the whole path
+    stretch: Polyline  # the part being searched
+    swept: Polyline  # the parts before it
+    results: PointList
+
+    def __init__(self, search: Search, *, seed: int, assume_valid: bool, waypoints: int) -> None:
+        self.search, self.seed, self.assume_valid = search, seed % 2**63, assume_valid
+        dimension = len(search.checker.witness)
+        self.route, self.stretch, self.swept = (Polyline(dimension, 128) for _ in range(3))
+        self.results = PointList(dimension, waypoints)
+
+    @kernel
+    def smooth(self, points: Matrix, kept: Flags, ends: Indices, reports: Reports) -> None:
+        """Smooth a batch of paths laid end to end: path i stops before row ``ends[i]``."""
+        search, start = self.search, 0
+        for i in range(len(ends)):
+            report = reports[i]
+            self._smooth(points[start : ends[i]], kept[start : ends[i]], report)
+            for waypoint in range(self.route.size):
+                self.results.append(self.route.points[waypoint])
+            report.length, report.cost = self.route.length(), self.route.cost()
+            report.motion_checks = search.checker.budget.checks
+            report.state_checks = search.checker.state_checks
+            report.path_end, report.trace_end = self.results.size, search.trace.size
+            report.infeasible_end = search.infeasible.size
+            start = ends[i]
+
+    def _smooth(self, points: Matrix, kept: Flags, report: Any) -> None:
+        search, route, budget = self.search, self.route, self.search.checker.budget
+        budget.restart()
+        search.checker.state_checks = search.owed = 0
+        search.careful = False
+        self._load(points, kept)
+        search.trace.begin(route.length())
+        if route.cost() == math.inf:
+            report.verdict = INFINITE_COST
+            return
+        self._branch_stream()
+        if search.checker.geometry.exact:
+            report.stop = self._improve(1.0)
+        else:
+            report.stop = self._improve_and_confirm(points, kept)
+        report.seconds = budget.elapsed
+        budget.release(math.inf)
+        report.verdict = FREE if self._given_edges_pass() else COLLIDES
+
+    def _load(self, points: Matrix, kept: Flags) -> None:
+        """Take in the input, without its repeated points."""
+        route, status = self.route, SURE if self.assume_valid else GIVEN
+        route.begin(points[0])
+        for i in range(1, len(points)):
+            a, b = points[i - 1], points[i]
+            length = distance(a, b)
+            if length > 0.0:
+                route.add(b, length, self.search.objective.cost(a, b, length), status)
+            route.marks[route.size - 1].kept |= kept[i]
+        if route.size == 1 and len(points) > 1:
+            route.add(points[0], 0.0, 0.0, status)
+
+    def _branch_stream(self) -> None:
+        """Paths smoothed with one seed should not share their luck. Scale must not matter."""
+        route, stream = self.route, self.search.stream
+        stream.state = self.seed
+        stream.absorb(route.size)
+        if route.length() > 0.0:
+            stream.absorb(int(999_983 * route.marks[route.size // 2].arc / route.length() + 0.3))
+
+    def _improve_and_confirm(self, points: Matrix, kept: Flags) -> int:
+        """An inexact checker may refuse part of an edge that it passed whole.
+
+        That is rare, and most parts are trimmed again anyway. So put those checks off, and only if
+        one fails start again, making each at once.
+        """
+        search, route = self.search, self.route
+        stop = self._improve(_HOPEFUL_SHARE)
+        search.checker.budget.release(1.0)
+        confirmed = search.confirm(route, route)
+        if not confirmed:
+            length, cost = route.length(), route.cost()
+            self._load(points, kept)
+            search.trace.change(route.length() - length, route.cost() - cost)
+        search.careful, search.owed = True, 0
+        return stop if confirmed and stop < MAX_CHECKS else self._improve(1.0)
+
+    def _improve(self, share: float) -> int:
+        """Search the whole route. If it has too many corners for that, go on in windows."""
+        route, window = self.route, self.search.rule.window
+        stop = self._sweep(UNLIMITED, UNLIMITED, share)
+        sweeps, again = 0, route.size > window
+        while again and stop < MAX_CHECKS:
+            size, cost = route.size, route.cost()
+            shifted = sweeps % 2 == 1 and size > window  # so that no waypoint is always an end
+            stop = self._sweep(window // 2 if shifted else window, window, share)
+            sweeps += 1
+            again = size > window and (sweeps < 2 or route.cost() < (1 - _WORTH_A_SWEEP) * cost)
+        return stop
+
+    def _sweep(self, first_width: int, width: int, share: float) -> int:
+        """Search one stretch after another. A stretch also ends at a kept waypoint."""
+        route, stretch, budget = self.route, self.stretch, self.search.checker.budget
+        spent, stop, first = min(budget.spent(), share), CONVERGED, 0
+        self.swept.begin(route.points[0])
+        while first < route.size - 1:
+            last, most = first + 1, min(first + (width if first else first_width), route.size - 1)
+            while last < most and not route.marks[last].kept:
+                last += 1
+            stretch.take(route, first, last)
+            # Each stretch gets its part of the budget, and what the earlier ones left.
+            ahead = 1.0 - route.marks[last].arc / route.length() if last < route.size - 1 else 0.0
+            budget.release(share - (share - spent) * ahead)
+            stop = max(stop, self._shorten(stretch))
+            self.swept.extend(stretch, 0, stretch.size - 1)
+            first = last
+        route.take(self.swept, 0, self.swept.size - 1)
+        return stop
+
+    def _shorten(self, stretch: Polyline) -> int:
+        if distance(stretch.points[0], stretch.points[stretch.size - 1]) > 0.0:
+            return self.search.shorten(stretch)
+        # A loop: the best way round is to stay.
+        self.search.trace.change(-stretch.length(), -stretch.cost())
+        kept = stretch.marks[stretch.size - 1].kept
+        stretch.size = 1
+        stretch.add(stretch.points[0], 0.0, 0.0, SURE if self.assume_valid else GIVEN)
+        stretch.marks[1].kept = kept
+        return CONVERGED
+
+    def _given_edges_pass(self) -> bool:
+        search, route = self.search, self.route
+        if route.length() == 0.0:
+            return self.assume_valid or search.checker.is_free(route.points[0])
+        for i in range(1, route.size):
+            a, b = route.points[i - 1], route.points[i]
+            moves = route.marks[i].status == GIVEN and distance(a, b) > 0.0
+            if moves and not search.check(route, a, b):
+                return False
+        return True
