@@ -1,0 +1,1 @@
+"""Benchmarks. Each measures pathopt and its peers in one run."""

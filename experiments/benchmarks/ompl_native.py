@@ -1,0 +1,58 @@
+"""OMPL's C++ library as a peer, where it and a compiler are installed (Debian: libompl-dev)."""
+
+import hashlib
+import shutil
+import subprocess
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from pathopt.core.arrays import Matrix
+from pathopt.core.compile import cache_folder
+from pathopt.core.errors import PathoptError
+from pathopt.core.files import make_folder, replacing
+from pathopt.cspaces import CircleSpace
+from pathopt.experiments.benchmarks.timing import Measured
+
+_SOURCE = Path(__file__).with_name("ompl_driver.cpp")
+
+
+@cache
+def version() -> str | None:
+    if not (shutil.which("pkg-config") and shutil.which("c++")):
+        return None
+    return _pkg_config("--modversion").strip() or None
+
+
+def run(task: str, space: CircleSpace, paths: Sequence[Matrix]) -> Measured:
+    """``task`` is a planner, which joins the ends of each path, or ``simplifyMax``."""
+    words = [task, *space.bounds.flat, len(space.radii)]
+    words += [*np.column_stack([space.centers, space.radii]).flat, len(paths)]
+    for path in paths:
+        words += [len(path), *path.flat]
+    output = _call([_driver(space.dimension)], " ".join(map(str, words)))
+    return Measured(*np.loadtxt(output.splitlines(), ndmin=2).T)
+
+
+def _driver(dimension: int) -> Path:
+    digest = hashlib.sha256(_SOURCE.read_bytes() + str(version()).encode()).hexdigest()[:12]
+    program = make_folder(cache_folder()) / f"ompl-driver-{dimension}d-{digest}"
+    if not program.exists():
+        flags = ["-std=c++17", "-O3", "-march=native", f"-DDIMENSION={dimension}", "-pthread"]
+        flags += _pkg_config("--cflags-only-I", "--libs-only-L").split()
+        with replacing(program) as draft:
+            _call(["c++", _SOURCE, *flags, "-lompl", "-o", draft])
+    return program
+
+
+def _pkg_config(*flags: str) -> str:
+    return subprocess.run(["pkg-config", *flags, "ompl"], capture_output=True, text=True).stdout
+
+
+def _call(command: Sequence[str | Path], text: str = "") -> str:
+    done = subprocess.run(command, input=text, capture_output=True, text=True)
+    if done.returncode:
+        raise PathoptError(f"OMPL's C++ driver failed: {done.stderr[-500:]}")
+    return done.stdout

@@ -1,0 +1,79 @@
+"""OMPL's Python wheel as a peer. Its checks are exact, and each is a call into Python."""
+
+import importlib.metadata
+import importlib.util
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from pathopt.core.arrays import Matrix
+from pathopt.core.extras import require
+from pathopt.cspaces import CircleSpace
+from pathopt.experiments.benchmarks.callbacks import collision_finder
+from pathopt.experiments.benchmarks.timing import Measured, seconds
+
+
+def version() -> str | None:
+    return importlib.metadata.version("ompl") if importlib.util.find_spec("ompl") else None
+
+
+@cache
+def _modules() -> tuple[Any, Any]:
+    util = require("ompl.util", extra="ompl")
+    util.noOutputHandler()
+    util.RNG.setSeed(1)
+    return require("ompl.base", extra="ompl"), require("ompl.geometric", extra="ompl")
+
+
+class Peer:
+    def __init__(self, space: CircleSpace) -> None:
+        self.base, self.geometric = _modules()
+        states = self.base.RealVectorStateSpace(0)
+        for low, high in space.bounds.tolist():
+            states.addDimension(low, high)
+        find, whole, tally = collision_finder(space), slice(0, space.dimension), [0]
+
+        # These closures must not refer to the peer: OMPL holds them where no collector can see.
+        def check_motion(_: Any, a: Any, b: Any) -> bool:
+            tally[0] += 1
+            return find(a[whole], b[whole]) is None
+
+        self.tally, self.si = tally, self.base.SpaceInformation(states)
+        validator = type("Validator", (self.base.MotionValidator,), {"checkMotion": check_motion})
+        self.si.setStateValidityChecker(lambda q: find(q[whole], q[whole]) is None)
+        self.si.setMotionValidator(validator(self.si))
+        self.si.setup()
+
+    def plan(self, planner: str, paths: Sequence[Matrix]) -> Measured:
+        """Join the ends of each path. Only ``solve`` is timed."""
+        rows = []
+        for path in paths:
+            problem = self.base.ProblemDefinition(self.si)
+            problem.setStartAndGoalStates(*self._states(path[[0, -1]]))
+            solver = getattr(self.geometric, planner)(self.si)
+            solver.setProblemDefinition(problem)
+            solver.setup()
+            # Under a second, OMPL reads the clock in place instead of starting a thread.
+            effort = self._effort(partial(solver.solve, 0.99))
+            solved = problem.hasExactSolution()
+            rows.append((*effort, problem.getSolutionPath().length() if solved else np.nan))
+        return Measured(*np.array(rows).T)
+
+    def simplify(self, routine: str, paths: Sequence[Matrix], *arguments: float) -> Measured:
+        simplify, rows = getattr(self.geometric.PathSimplifier(self.si), routine), []
+        for points in paths:
+            path = self.geometric.PathGeometric(self.si, self._states(points))
+            rows.append((*self._effort(partial(simplify, path, *arguments)), path.length()))
+        return Measured(*np.array(rows).T)
+
+    def _effort(self, work: Callable[[], object]) -> tuple[float, int]:
+        self.tally[0] = 0
+        return seconds(work), self.tally[0]
+
+    def _states(self, points: Matrix) -> list[Any]:
+        states = [self.si.allocState() for _ in points]
+        for state, point in zip(states, points.tolist(), strict=True):
+            self.si.getStateSpace().copyFromReals(state, point)
+        return states

@@ -1,0 +1,65 @@
+"""Time to a first solution, beside OMPL's RRT, RRT-Connect and PRM."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice, product
+from pathlib import Path
+
+import numpy as np
+
+from pathopt.core.arrays import Matrix
+from pathopt.cspaces import CircleSpace, FunctionSpace, Space
+from pathopt.experiments import worlds
+from pathopt.experiments.benchmarks import ompl_native, ompl_wheel
+from pathopt.experiments.benchmarks.callbacks import collision_finder
+from pathopt.experiments.benchmarks.timing import Measured, take_turns
+from pathopt.experiments.report import Row, Table, Track
+from pathopt.planners import Plan, prm, rrt, rrt_connect
+
+_PLANNERS: dict[str, Callable[..., Plan]] = {"RRT": rrt, "RRTConnect": rrt_connect, "PRM": prm}
+
+
+def run(folder: Path, track: Track, quick: bool) -> list[Table]:
+    cases = list(product(["lattice"] if quick else worlds.WORLDS, _PLANNERS))
+    rows = [
+        _measure(world, planner, 5 if quick else 100, rounds=1 if quick else 5)
+        for world, planner in track(cases, "Planning")
+    ]
+    note = (
+        "Median µs over random queries; every check is exact. In the callback columns both pay for "
+        f"the same Python function (OMPL {ompl_wheel.version()}). In the compiled columns neither "
+        f"does (OMPL {ompl_native.version() or 'in C++ is not installed'}). pathopt's time is its "
+        "whole Python call; OMPL's is solve() alone."
+    )
+    table = Table("Time to a first solution", rows, note)
+    table.save(folder / "planners.csv")
+    return [table]
+
+
+def _measure(world: str, planner: str, queries: int, rounds: int) -> Row:
+    space: CircleSpace = worlds.WORLDS[world](0)
+    ends = [np.array([q.start, q.goal]) for q in islice(worlds.queries(space, 0), queries)]
+    callback = FunctionSpace(bounds=space.bounds, find_collision=collision_finder(space))
+    rivals = {
+        "pathopt, callback": partial(_plan, planner, callback, ends),
+        "OMPL, callback": partial(ompl_wheel.Peer(space).plan, planner, ends),
+        "pathopt, compiled": partial(_plan, planner, space, ends),
+    }
+    if ompl_native.version():
+        rivals["OMPL, compiled"] = partial(ompl_native.run, planner, space, ends)
+    times = take_turns({name: partial(_median, rival) for name, rival in rivals.items()}, rounds)
+    return {"World": world, "Planner": planner, **{n: round(t * 1e6) for n, t in times.items()}}
+
+
+def _median(rival: Callable[[], Measured]) -> float:
+    return float(np.median(rival().seconds))
+
+
+def _plan(planner: str, space: Space, ends: Sequence[Matrix]) -> Measured:
+    rows = []
+    for seed, (start, goal) in enumerate(ends):
+        started = time.perf_counter()
+        plan = _PLANNERS[planner](space, start, goal, seed)
+        rows.append((time.perf_counter() - started, plan.motion_checks, plan.length))
+    return Measured(*np.array(rows).T)

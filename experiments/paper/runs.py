@@ -1,0 +1,143 @@
+"""The experiment itself: plan each query once, then smooth that path by every method."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Matrix, Vector
+from pathopt.cspaces import CircleSpace
+from pathopt.experiments import worlds
+from pathopt.experiments.report import Row, Track, silently
+from pathopt.experiments.worlds import Query
+from pathopt.planners import Plan, prm, rrt, rrt_connect
+from pathopt.shortcut import Greedy, Method, RandomShortcuts, Smoothed, Trace, smooth
+
+_STEP = 0.05
+
+PLANNERS: dict[str, Callable[[CircleSpace, Query, int], Plan]] = {
+    "rrt": lambda space, q, seed: rrt(space, q.start, q.goal, seed, step=_STEP),
+    "rrt-connect": lambda space, q, seed: rrt_connect(space, q.start, q.goal, seed, step=_STEP),
+    "prm": lambda space, q, seed: prm(space, q.start, q.goal, seed),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The defaults are the paper's. It does not give its discs or α."""
+
+    queries: int = 200
+    seed: int = 0
+    world: str = "lattice"
+    side: int = 5
+    radius: float = 0.07
+    planner: str = "rrt"
+    cost_rate: float = 0.01
+    alpha: float = 20.0
+    iterations: int = 1000
+
+    def __post_init__(self) -> None:
+        inputs.count("queries", self.queries, least=1)
+        inputs.count("seed", self.seed)
+        inputs.count("iterations", self.iterations, least=1)
+        inputs.non_negative("radius", self.radius)
+        inputs.choice("world", self.world, worlds.PLANAR)
+        inputs.choice("planner", self.planner, PLANNERS)
+        self.methods()
+
+    def space(self) -> CircleSpace:
+        if self.world == "lattice":
+            return worlds.lattice(self.side, self.radius)
+        return worlds.PLANAR[self.world](self.seed)
+
+    def methods(self) -> dict[str, Method]:
+        return {
+            "random": RandomShortcuts(iterations=self.iterations, cost_rate=self.cost_rate),
+            "greedy": Greedy(cost_rate=self.cost_rate, alpha=self.alpha),
+        }
+
+
+@dataclass(frozen=True)
+class Run:
+    query: Query
+    planned_length: float
+    results: Mapping[str, Smoothed]
+    seconds: Mapping[str, float]
+
+
+def run_queries(settings: Settings, track: Track = silently) -> Iterator[Run]:
+    space, methods = settings.space(), settings.methods()
+    queries = worlds.queries(space, settings.seed)
+    seeds = np.random.default_rng([settings.seed, 2])
+    for number in track(range(settings.queries), "Planning and smoothing"):
+        query, seed = next(queries), int(seeds.integers(2**62))
+        plan = PLANNERS[settings.planner](space, query, seed)
+        results, seconds = {}, {}
+        for name, method in methods.items():
+            if number == 0:  # compiling, and learning p₀, are not part of a path's time
+                smooth(plan.path, space, method=method)
+            started = time.perf_counter()
+            results[name] = smooth(plan.path, space, method=method, seed=seed, assume_valid=True)
+            seconds[name] = time.perf_counter() - started
+        yield Run(query, plan.length, results, seconds)
+
+
+@dataclass(frozen=True)
+class Curves:
+    """(runs, checks + 1) arrays in straight-line distances. A run that has stopped stays put."""
+
+    length: Matrix
+    cost: Matrix
+    checks: Vector  # (runs,) made before stopping
+
+    @classmethod
+    def of(cls, runs: list[Run], method: str, settings: Settings) -> "Curves":
+        most = max(len(result.trace) for run in runs for result in run.results.values())
+        checks = np.arange(max(most, settings.iterations + 1))
+
+        def curve(values: Callable[[Trace], Vector]) -> Matrix:
+            return np.array(
+                [
+                    values(run.results[method].trace).take(checks, mode="clip") / run.query.straight
+                    for run in runs
+                ]
+            )
+
+        return cls(
+            curve(lambda trace: trace.length),
+            curve(lambda trace: settings.cost_rate * trace.checked),
+            np.array([run.results[method].motion_checks for run in runs], np.float64),
+        )
+
+    @property
+    def utility(self) -> Matrix:
+        return self.length[:, :1] - self.length - self.cost
+
+    def after(self, checks: int) -> Vector:
+        return self.length[:, min(checks, self.length.shape[1] - 1)]
+
+
+def rows(runs: list[Run], settings: Settings) -> Iterator[Row]:
+    """One row for each query and method."""
+    for number, run in enumerate(runs):
+        query = run.query
+        for method, result in run.results.items():
+            cost = settings.cost_rate * result.trace.checked[-1] / query.straight
+            yield {
+                "query": number,
+                "method": method,
+                **dict(zip(("start_x", "start_y"), query.start, strict=True)),
+                **dict(zip(("goal_x", "goal_y"), query.goal, strict=True)),
+                "straight_length": query.straight,
+                "shortest_length": query.shortest,
+                "planned_length": run.planned_length,
+                "length": result.length,
+                "relative_length": result.length / query.straight,
+                "checks": result.motion_checks,
+                "cost": cost,
+                "utility": (run.planned_length - result.length) / query.straight - cost,
+                "stop_reason": result.stop_reason,
+                "smoothing_seconds": run.seconds[method],
+            }

@@ -1,0 +1,41 @@
+"""What experiments hand to the command line: tables, and word of their progress."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from pathopt.core.files import write_text
+
+T = TypeVar("T")
+
+Row = Mapping[str, object]
+
+
+class Track(Protocol):
+    def __call__(self, items: Sequence[T], description: str, /) -> Iterable[T]:
+        """Go through the items, showing how far that has got."""
+
+
+def silently(items: Sequence[T], description: str, /) -> Iterable[T]:
+    return items
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    rows: Sequence[Row]
+    note: str = ""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for row in self.rows for name in row))
+
+    def save(self, file: Path) -> None:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, self.columns, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(self.rows)
+        write_text(file, text.getvalue())

@@ -1,0 +1,27 @@
+"""The ``pathopt`` command. Commands import their work when run, so that help is quick."""
+
+import sys
+
+import typer
+
+from pathopt.cli.bench import bench
+from pathopt.cli.reproduce import reproduce
+from pathopt.core.errors import PathoptError
+
+app = typer.Typer(
+    help="Short, collision-free paths by belief-optimal reasoning.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(reproduce)
+app.command()(bench)
+
+
+def main() -> None:
+    try:
+        app(prog_name="pathopt")
+    except PathoptError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,67 @@
+"""Results go to standard output; progress goes to standard error, and only on a terminal."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import rich.box
+import rich.progress
+import rich.table
+from numba.core import event
+from rich.console import Console
+
+from pathopt.experiments.report import Table
+
+T = TypeVar("T")
+
+_UNWRAPPED = 200  # columns, when no terminal sets the width
+
+_errors = Console(stderr=True, markup=False, highlight=False)
+
+
+def track(items: Sequence[T], description: str, /) -> Iterable[T]:
+    hidden = not sys.stderr.isatty()
+    return rich.progress.track(items, description, console=_errors, transient=True, disable=hidden)
+
+
+def tell(message: str) -> None:
+    _errors.print(message, soft_wrap=True)
+
+
+def show(tables: Iterable[Table]) -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    width = None if sys.stdout.isatty() else _UNWRAPPED
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    for table in tables:
+        grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for column in table.columns:
+            numeric = any(isinstance(row.get(column), int | float) for row in table.rows)
+            grid.add_column(column, justify="right" if numeric else "left", overflow="fold")
+        for row in table.rows:
+            grid.add_row(*(_cell(row.get(column, "")) for column in table.columns))
+        console.print(table.title, style="bold")
+        console.print(grid)
+        console.print(f"{table.note}\n" if table.note else "", style="dim", width=100)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if value >= 1000 else f"{value:.4g}"
+    return str(value)
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    told = False
+
+    def on_start(self, _: Any) -> None:
+        if not self.told:
+            self.told = True
+            tell("Compiling kernels for this CPU. This happens once, and takes up to a minute.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+def announce_compiling() -> None:
+    """Explain the pause, if there is going to be one."""
+    event.register("numba:compile", _CompileNotice())

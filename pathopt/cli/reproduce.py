@@ -1,0 +1,57 @@
+"""``pathopt reproduce``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+INTERRUPTED = 130
+
+
+def reproduce(
+    queries: Annotated[int, Option(help="Random start and goal pairs.", max=100_000)] = 200,
+    seed: Annotated[int, Option(help="Equal seeds give equal results.")] = 0,
+    out: Annotated[Path, Option(help="Folder for tables and figures.")] = Path("results"),
+    world: Annotated[str, Option(help="lattice, scattered or passages.")] = "lattice",
+    side: Annotated[int, Option(help="Discs along a side of the lattice.", max=30)] = 5,
+    radius: Annotated[float, Option(help="Of the lattice's discs.")] = 0.07,
+    planner: Annotated[str, Option(help="rrt, rrt-connect or prm.")] = "rrt",
+    cost_rate: Annotated[
+        float, Option("--cost-rate", "--cs", help="c_s, the price of checking a unit of length.")
+    ] = 0.01,
+    alpha: Annotated[float, Option(help="How fast a collision's influence fades.")] = 20.0,
+    iterations: Annotated[int, Option(help="Of random shortcutting.", max=100_000)] = 1000,
+) -> None:
+    """Reproduce section 5 of Hauser (2009), with figures.
+
+    Ctrl-C keeps the queries that are done.
+    """
+    from pathopt.cli import output
+    from pathopt.core.files import make_folder
+    from pathopt.experiments.paper.runs import Run, Settings, run_queries
+    from pathopt.experiments.paper.summary import summarise
+
+    settings = Settings(
+        queries=queries,
+        seed=seed,
+        world=world,
+        side=side,
+        radius=radius,
+        planner=planner,
+        cost_rate=cost_rate,
+        alpha=alpha,
+        iterations=iterations,
+    )
+    make_folder(out)
+    output.announce_compiling()
+    runs: list[Run] = []
+    try:
+        runs.extend(run_queries(settings, output.track))
+    except KeyboardInterrupt:
+        output.tell(f"Stopped after {len(runs)} of {queries} queries.")
+    if runs:
+        output.show(summarise(runs, settings, out))
+        print(f"Wrote runs.csv, summary.json, figure3 and figure4 (PNG, PDF) to {out}")
+    if len(runs) < queries:
+        raise typer.Exit(INTERRUPTED)
