@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -85,6 +86,7 @@ class _Callbacks(Geometry):
     resolution: float
     tests_points: bool
     tests_motions: bool
+    finds_collisions: bool
 
     def __init__(
         self,
@@ -96,18 +98,27 @@ class _Callbacks(Geometry):
     ) -> None:
         super().__init__(bounds, exact=False)
         self.resolution = resolution
-        self.is_valid, self.motion_valid = is_valid, motion_valid
-        self.find_collision = find_collision
+        self.is_valid: Any = is_valid
+        self.motion_valid: Any = motion_valid
+        self.find_collision: Any = find_collision
         self.tests_points = is_valid is not None
-        self.tests_motions = motion_valid is not None or find_collision is not None
+        self.tests_motions = motion_valid is not None
+        self.finds_collisions = find_collision is not None
 
     def allows(self, q: Vector, checker: Checker) -> bool:
-        return self._ask_point(q, checker)
+        if self.tests_points:
+            checker.budget.step_slowly()
+            return self._ask_point(q)
+        # A segment of no length makes many checkers divide by zero.
+        for k in range(len(q)):
+            inward = _FINEST if 2 * q[k] < self.low[k] + self.high[k] else -_FINEST
+            checker.scratch[k] = q[k] + inward * (self.high[k] - self.low[k])
+        return self._motion_passes(q, checker.scratch, checker)
 
     def allows_motion(self, a: Vector, b: Vector, checker: Checker) -> bool:
-        if self.tests_motions:
+        if self.tests_motions or self.finds_collisions:
             # Motion validators commonly trust their endpoints.
-            free = self._ask_motion(a, b, checker)
+            free = self._motion_passes(a, b, checker)
             return free and (not self.tests_points or self._ends_pass(a, b, checker))
         # The fine samples include the coarse ones, so the coarse check passes as it stands.
         steps = max(1, math.ceil(distance(a, b) / self.resolution))
@@ -136,37 +147,36 @@ class _Callbacks(Geometry):
 
     def _passes(self, q: Vector, checker: Checker) -> bool:
         checker.state_checks += 1
-        free = self._ask_point(q, checker)
+        free = self.allows(q, checker)
         if not free:
             checker.report(q)
         return free
 
-    @interpreted
-    def _ask_point(self, q: Vector, checker: Checker) -> bool:
-        if self.is_valid is None:
-            # A segment of no length makes many checkers divide by zero.
-            inward = np.where(q < (self.low + self.high) / 2, _FINEST, -_FINEST)
-            return self._ask_motion(q, q + inward * (self.high - self.low), checker)
-        return _verdict("is_valid", self.is_valid(q), checker)
+    def _motion_passes(self, a: Vector, b: Vector, checker: Checker) -> bool:
+        checker.budget.step_slowly()
+        checker.located = self.finds_collisions and self._ask_collision(a, b, checker)
+        return not checker.located and (not self.tests_motions or self._ask_motion(a, b))
 
     @interpreted
-    def _ask_motion(self, a: Vector, b: Vector, checker: Checker) -> bool:
-        if self.find_collision is not None:
-            found = self.find_collision(a.copy(), b.copy())
-            if found is not None:
-                checker.witness[:] = inputs.point("find_collision's result", found, len(a))
-                checker.located = True
-            if not _verdict("find_collision", found is None, checker):
-                return False
-        return self.motion_valid is None or _verdict(
-            "motion_valid", self.motion_valid(a, b), checker
-        )
+    def _ask_point(self, q: Vector) -> bool:
+        answer = self.is_valid(q)
+        return answer is True or (answer is not False and _verdict("is_valid", answer))
+
+    @interpreted
+    def _ask_motion(self, a: Vector, b: Vector) -> bool:
+        answer = self.motion_valid(a, b)
+        return answer is True or (answer is not False and _verdict("motion_valid", answer))
+
+    @interpreted
+    def _ask_collision(self, a: Vector, b: Vector, checker: Checker) -> bool:
+        found = self.find_collision(a, b)
+        if found is not None:
+            checker.witness[:] = inputs.point("find_collision's result", found, len(a))
+        return found is not None
 
 
-def _verdict(name: str, answer: object, checker: Checker) -> bool:
-    if checker.budget.timed:
-        checker.budget.look_at_clock()
-    if isinstance(answer, bool | np.bool_):
+def _verdict(name: str, answer: object) -> bool:
+    if isinstance(answer, np.bool_):
         return bool(answer)
     # A clearance or a tuple would be truthy even in collision.
     array = np.asarray(answer, object)

@@ -54,7 +54,10 @@ class Sieve(Struct):
         for first in range(0, len(starts), SINGLE_WIDTH):
             count = min(SINGLE_WIDTH, len(starts) - first)
             self._load(starts[first:], ends[first:], count)
-            clearance = self._clearance()
+            # Twice the same, but in the first the compiler knows the dimension and unrolls.
+            clearance = (
+                self._clearance(2) if len(self.origin) == 2 else self._clearance(len(self.origin))
+            )
             clear = clearance > self.error
             settled = self._in_bounds() & (clear | (clearance < -self.error))
             for lane in range(count):
@@ -85,18 +88,18 @@ class Sieve(Struct):
         return inside
 
     @inline
-    def _clearance(self) -> Lanes:
+    def _clearance(self, dimension: int) -> Lanes:
         """The least gap² − r² over all balls."""
         aa = au = lanes.splat(_ZERO)
         uu = aa + 1e-20  # keeps τ finite on a segment of no length
-        for k in range(len(self.origin)):
+        for k in range(dimension):
             a, u = lanes.load(self.starts[k]), lanes.load(self.spans[k])
             aa, au, uu = aa + a * a, au + a * u, uu + u * u
         reciprocal = (lanes.splat(_ZERO) + 1.0) / uu
         least = aa + np.inf
         for ball in range(len(self.powers)):
             ac = uc = lanes.splat(_ZERO)
-            for k in range(len(self.origin)):
+            for k in range(dimension):
                 ac += lanes.load(self.starts[k]) * self.centers[ball, k]
                 uc += lanes.load(self.spans[k]) * self.centers[ball, k]
             along = uc - au

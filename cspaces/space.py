@@ -1,6 +1,7 @@
 """What all spaces have in common."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,18 +34,27 @@ class Space:
         self.dimension = len(self.bounds)
         self.extent = float(np.max(geometry.high - geometry.low))
         self.diagonal = float(np.linalg.norm(geometry.high - geometry.low))
+        self.spares: dict[type, Any] = {}  # working memory that algorithms leave for their next run
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "spares": {}}
+
+    def sample(self, rng: np.random.Generator, count: int) -> Matrix:
+        """(count, d) uniform configurations, free or not."""
+        return rng.uniform(self.geometry.low, self.geometry.high, (count, self.dimension))
 
     @cached_property
     def stride(self) -> float:
         """A good step for a planner.
 
-        It is a tenth of the diagonal, halved until a third of random steps are free. Callbacks are
+        It is a fifth of the diagonal, halved until a third of random steps are free. Callbacks are
         too dear to survey, so for them it is never halved.
         """
-        step = self.diagonal / 10
+        step = self.diagonal / 5
         if self.calls_python:
             return step
-        starts, targets = np.random.default_rng(0).uniform(*self.bounds.T, (2, 200, self.dimension))
+        rng = np.random.default_rng(0)
+        starts, targets = self.sample(rng, 200), self.sample(rng, 200)
         spans = (targets - starts) / np.linalg.norm(targets - starts, axis=1, keepdims=True)
         free = self.valid(starts)
         for _ in range(12):

@@ -70,7 +70,7 @@ def queries(space: CircleSpace, seed: int) -> Iterator[Query]:
     graph = TangentGraph(space) if space.dimension == 2 else None
     misses = 0
     while misses < _MOST_MISSES:
-        start, goal = ends = rng.uniform(*space.bounds.T, (2, space.dimension))
+        start, goal = ends = space.sample(rng, 2)
         misses += 1
         if space.valid(ends).all():
             shortest = None if graph is None else graph.shortest(start, goal)

@@ -40,6 +40,11 @@ class _Cells(Struct):
         self.columns = np.zeros((capacity, dimension, _LEAF_SIZE))
         self.count = 1
 
+    def clear(self) -> None:
+        for cell in range(self.count):
+            self.cells[cell].size = self.cells[cell].left = 0
+        self.count = 1
+
     def widen(self, cell: int, q: Vector) -> None:
         empty = self.cells[cell].size == 0
         for k in range(len(q)):
@@ -100,6 +105,10 @@ class Neighbours(PointList):
         self.tree = _Cells(dimension)
         self.found, self.squared = np.empty(wanted, np.int64), np.empty(wanted)
         self.measured = np.empty(WIDTH)
+
+    def clear(self) -> None:
+        self.size = 0
+        self.tree.clear()
 
     def insert(self, q: Vector) -> int:
         tree, index, cell = self.tree, self.append(q), _ROOT

@@ -18,6 +18,9 @@ from pathopt.cspaces.space import Space, require_space
 
 DEFAULT_CHECKS = 200_000
 
+# The outcome of a query.
+SEARCHING, SOLVED, START_BLOCKED, GOAL_BLOCKED = range(4)
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -39,18 +42,25 @@ class Plan:
 
 
 class Explorer(Struct):
-    """Samples and checks a space for one query, and remembers the collisions."""
+    """Samples and checks a space, and remembers the collisions that a query meets."""
 
     checker: Checker
     stream: Stream
     infeasible: PointList
     sample: Vector
 
-    def __init__(self, space: Space, stream: Stream, budget: Budget) -> None:
-        self.space = require_space(space)
-        self.checker, self.stream = Checker(space.geometry, budget), stream
+    def __init__(self, space: Space, seed: int) -> None:
+        self.checker, self.stream = Checker(space.geometry, Budget()), Stream(seed)
         self.infeasible = PointList(space.dimension, capacity=256)
         self.sample = np.empty(space.dimension)
+
+    def begin(self, start: Vector, goal: Vector) -> int:
+        """Start a query. The outcome is SEARCHING, unless an end is blocked."""
+        self.checker.budget.restart()
+        self.checker.state_checks = self.infeasible.size = 0
+        if not self.checker.is_free(start):
+            return START_BLOCKED
+        return SEARCHING if self.checker.is_free(goal) else GOAL_BLOCKED
 
     def draw(self) -> None:
         self.stream.in_box(self.checker.geometry.low, self.checker.geometry.high, self.sample)
@@ -67,26 +77,26 @@ class Explorer(Struct):
             self.infeasible.append(self.checker.witness)
         return free
 
-    def endpoints(self, start: ArrayLike, goal: ArrayLike) -> tuple[Vector, Vector]:
-        a = inputs.point("start", start, self.space.dimension)
-        b = inputs.point("goal", goal, self.space.dimension)
-        free = np.empty(2, np.bool_)
-        self.checker.check_points(np.array([a, b]), free)
-        if not free.all():
-            raise self.space.blocked(b if free[0] else a, is_goal=bool(free[0]))
-        return a, b
+    def require_solved(self, outcome: int, space: Space, start: Vector, goal: Vector) -> None:
+        if outcome == SEARCHING:
+            budget = self.checker.budget
+            spent = (
+                f"time_limit={budget.time_limit:g}"
+                if budget.late
+                else f"max_checks={budget.max_checks}"
+            )
+            raise NoPathError(
+                f"no path found within the budget ({spent}); raise it, or check that one can exist"
+            )
+        if outcome != SOLVED:
+            is_goal = outcome == GOAL_BLOCKED
+            raise space.blocked(goal if is_goal else start, is_goal=is_goal)
 
     def plan(self, path: Matrix) -> Plan:
         checker = self.checker
         return Plan(path, self.infeasible.to_array(), checker.budget.checks, checker.state_checks)
 
-    def no_path(self) -> NoPathError:
-        budget = self.checker.budget
-        spent = (
-            f"time_limit={budget.time_limit:g}"
-            if budget.late
-            else f"max_checks={budget.max_checks}"
-        )
-        return NoPathError(
-            f"no path found within the budget ({spent}); raise it, or check that one can exist"
-        )
+
+def endpoints(space: Space, start: ArrayLike, goal: ArrayLike) -> tuple[Vector, Vector]:
+    dimension = require_space(space).dimension
+    return inputs.point("start", start, dimension), inputs.point("goal", goal, dimension)

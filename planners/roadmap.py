@@ -10,19 +10,20 @@ from scipy.sparse.csgraph import dijkstra
 
 from pathopt.core import inputs
 from pathopt.core.arrays import IndexMatrix, Indices, Matrix, Vector, layout
-from pathopt.core.budget import Budget
 from pathopt.core.compile import kernel
-from pathopt.core.random import Stream
 from pathopt.core.struct import Struct
 from pathopt.cspaces.space import Space, require_space
 from pathopt.planners.neighbours import Neighbours
-from pathopt.planners.plan import DEFAULT_CHECKS, Explorer, Plan
+from pathopt.planners.plan import DEFAULT_CHECKS, SEARCHING, SOLVED, Explorer, Plan, endpoints
 
 _EDGE = np.dtype([("newer", "i4"), ("older", "i4"), ("length", "f8")])
 
 
 class Roadmap:
     """A graph of free motions that grows only when a query needs it to. Not for two threads.
+
+    A query is in a hurry: its samples only try neighbours that they are not yet connected to.
+    ``grow`` tries them all, and the cycles that this makes give shorter paths.
 
     Args:
         neighbours: how many of the nearest milestones a new one tries to join.
@@ -36,7 +37,7 @@ class Roadmap:
 
     def __init__(self, space: Space, seed: int = 0, *, neighbours: int = 10) -> None:
         self.space = require_space(space)
-        self._stream = Stream(inputs.count("seed", seed))
+        self._explorer = Explorer(space, inputs.count("seed", seed))
         self._graph = _Graph(space.dimension, inputs.count("neighbours", neighbours, least=1))
 
     @property
@@ -52,8 +53,8 @@ class Roadmap:
 
     def grow(self, samples: int) -> None:
         """Draw this many configurations ahead of any query. The free ones become milestones."""
-        explorer = Explorer(self.space, self._stream, Budget())
-        self._graph.grow(explorer, inputs.count("samples", samples))
+        self._explorer.checker.budget.limit(None, None)
+        self._graph.grow(self._explorer, inputs.count("samples", samples))
 
     def query(
         self,
@@ -68,11 +69,11 @@ class Roadmap:
         Raises:
             BlockedStartError, BlockedGoalError, NoPathError.
         """
-        explorer = Explorer(self.space, self._stream, Budget(max_checks, time_limit))
-        source, target = self._graph.join(explorer, *explorer.endpoints(start, goal))
-        if (route := self._graph.route(source, target)) is None:
-            raise explorer.no_path()
-        return explorer.plan(self._graph.points[route])
+        (a, b), explorer = endpoints(self.space, start, goal), self._explorer
+        explorer.checker.budget.limit(max_checks, time_limit)
+        outcome, source, target = self._graph.join(explorer, a, b)
+        explorer.require_solved(outcome, self.space, a, b)
+        return explorer.plan(self._graph.points[self._graph.route(source, target)])
 
 
 def prm(
@@ -118,26 +119,29 @@ class _Graph(Neighbours):
 
     @kernel
     def grow(self, explorer: Explorer, samples: int) -> None:
+        explorer.checker.budget.restart()
         for _ in range(samples):
-            self._sample(explorer)
+            self._sample(explorer, True)
 
     @kernel
-    def join(self, explorer: Explorer, start: Vector, goal: Vector) -> tuple[int, int]:
+    def join(self, explorer: Explorer, start: Vector, goal: Vector) -> tuple[int, int, int]:
         """Add both ends, then milestones until they are connected or the budget is spent."""
-        source, target = self._add(explorer, start), self._add(explorer, goal)
-        checker = explorer.checker
+        outcome, checker = explorer.begin(start, goal), explorer.checker
+        if outcome != SEARCHING:
+            return outcome, 0, 0
+        source, target = self._add(explorer, start, True), self._add(explorer, goal, True)
         while self._component(source) != self._component(target):
             if not checker.budget.affords(checker.state_checks + 1):
-                break
-            self._sample(explorer)
-        return source, target
+                return SEARCHING, source, target
+            self._sample(explorer, False)
+        return SOLVED, source, target
 
-    def _sample(self, explorer: Explorer) -> None:
+    def _sample(self, explorer: Explorer, cycles: bool) -> None:
         explorer.draw()
         if explorer.is_free(explorer.sample):
-            self._add(explorer, explorer.sample)
+            self._add(explorer, explorer.sample, cycles)
 
-    def _add(self, explorer: Explorer, q: Vector) -> int:
+    def _add(self, explorer: Explorer, q: Vector, cycles: bool) -> int:
         neighbours = self.search(q)
         if neighbours > 0 and self.squared[0] == 0.0:
             return int(self.found[0])
@@ -145,7 +149,12 @@ class _Graph(Neighbours):
         self.leaders[new] = new
         for i in range(neighbours):
             old = self.found[i]
-            if explorer.checker.budget.affords(1) and explorer.is_visible(self.points[old], q):
+            wanted = cycles or self._component(new) != self._component(old)
+            if (
+                wanted
+                and explorer.checker.budget.affords(1)
+                and explorer.is_visible(self.points[old], q)
+            ):
                 self.edges.append(new, old, math.sqrt(self.squared[i]))
                 self.leaders[self._component(new)] = self._component(old)
         return new
@@ -156,16 +165,14 @@ class _Graph(Neighbours):
             milestone = self.leaders[milestone]
         return milestone
 
-    def route(self, source: int, target: int) -> list[int] | None:
-        if self._component(source) != self._component(target):
-            return None
+    def route(self, source: int, target: int) -> list[int]:
         edges = self.edges.rows[: self.edges.size]
         # Edges are stored in the order of their newer end, which is the order of a CSR matrix.
         starts = np.searchsorted(edges["newer"], np.arange(self.size + 1)).astype(np.int32)
         graph = csr_array(
             (edges["length"].copy(), edges["older"].copy(), starts), shape=(self.size, self.size)
         )
-        _, toward = dijkstra(graph, directed=False, indices=target, return_predecessors=True)
+        toward = dijkstra(graph, False, [target], return_predecessors=True, min_only=True)[1]
         route = [source]
         while route[-1] != target:
             route.append(int(toward[route[-1]]))

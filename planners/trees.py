@@ -4,17 +4,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Indices, Matrix, Vector
-from pathopt.core.budget import Budget
+from pathopt.core.arrays import Indices, Vector
 from pathopt.core.compile import kernel
 from pathopt.core.errors import PathoptError
-from pathopt.core.random import Stream
+from pathopt.core.points import PointList
 from pathopt.cspaces.metric import copy, distance, interpolate
 from pathopt.cspaces.space import Space
 from pathopt.planners.neighbours import Neighbours
-from pathopt.planners.plan import DEFAULT_CHECKS, Explorer, Plan
+from pathopt.planners.plan import DEFAULT_CHECKS, SEARCHING, SOLVED, Explorer, Plan, endpoints
 
-_NONE = -1
+_ROOT, _NONE = 0, -1
+_MOST_TO_KEEP = 10_000  # checks, after which a grower holds too much memory to be a spare
 
 
 def rrt(
@@ -46,12 +46,7 @@ def rrt(
     """
     if inputs.positive("goal_bias", goal_bias) > 1:
         raise PathoptError(f"goal_bias must be at most 1, got {goal_bias:g}")
-    grower = _Grower(space, seed, step, Budget(max_checks, time_limit))
-    a, b = grower.endpoints(start, goal)
-    tree = _Tree(space.dimension)
-    if not grower.rrt(tree, a, b, float(goal_bias)):
-        raise grower.no_path()
-    return grower.plan(tree.branch())
+    return _plan(space, start, goal, seed, step, float(goal_bias), max_checks, time_limit)
 
 
 def rrt_connect(
@@ -68,12 +63,31 @@ def rrt_connect(
 
     Usually the quickest planner. Arguments and errors are as for :func:`rrt`.
     """
-    grower = _Grower(space, seed, step, Budget(max_checks, time_limit))
-    a, b = grower.endpoints(start, goal)
-    forward, backward = _Tree(space.dimension), _Tree(space.dimension)
-    if not grower.rrt_connect(forward, backward, a, b):
-        raise grower.no_path()
-    return grower.plan(np.concatenate([forward.branch(), backward.branch()[-2::-1]]))
+    return _plan(space, start, goal, seed, step, None, max_checks, time_limit)
+
+
+def _plan(
+    space: Space,
+    start: ArrayLike,
+    goal: ArrayLike,
+    seed: int,
+    step: float | None,
+    goal_bias: float | None,
+    max_checks: int | None,
+    time_limit: float | None,
+) -> Plan:
+    a, b = endpoints(space, start, goal)
+    # Building a grower takes longer than an easy query, so the space keeps a spare one.
+    grower = space.spares.pop(_Grower, None) or _Grower(space)
+    grower.checker.budget.limit(max_checks, time_limit)
+    grower.stream.state = inputs.count("seed", seed) % 2**63
+    grower.step = space.stride if step is None else inputs.positive("step", step)
+    outcome = grower.rrt_connect(a, b) if goal_bias is None else grower.rrt(a, b, goal_bias)
+    grower.require_solved(outcome, space, a, b)
+    plan = grower.plan(grower.path.to_array())
+    if plan.motion_checks <= _MOST_TO_KEEP:
+        space.spares[_Grower] = grower
+    return plan
 
 
 class _Tree(Neighbours):
@@ -93,28 +107,30 @@ class _Tree(Neighbours):
         self.search(q)
         return int(self.found[0])
 
-    def branch(self) -> Matrix:
-        """From the root to the newest vertex."""
-        vertices = [self.size - 1]
-        while (parent := self.parents.item(vertices[-1])) != _NONE:
-            vertices.append(parent)
-        return self.points.take(vertices[::-1], axis=0)
+    def trace_back(self, vertex: int, path: PointList) -> None:
+        """Append the way from a vertex to the root."""
+        while vertex != _NONE:
+            path.append(self.points[vertex])
+            vertex = self.parents[vertex]
 
 
 class _Grower(Explorer):
+    forward: _Tree
+    backward: _Tree
+    path: PointList
     step: float
     tip: Vector
     arrived: bool  # the last extension went all the way
 
-    def __init__(self, space: Space, seed: int, step: float | None, budget: Budget) -> None:
-        super().__init__(space, Stream(inputs.count("seed", seed)), budget)
-        self.step = space.stride if step is None else inputs.positive("step", step)
-        self.tip = np.empty(space.dimension)
+    def __init__(self, space: Space) -> None:
+        super().__init__(space, seed=0)
+        self.forward, self.backward = _Tree(space.dimension), _Tree(space.dimension)
+        self.path, self.tip = PointList(space.dimension), np.empty(space.dimension)
 
     @kernel
-    def rrt(self, tree: _Tree, start: Vector, goal: Vector, goal_bias: float) -> bool:
-        newest = tree.add(start, _NONE)
-        while self.checker.budget.affords(1):
+    def rrt(self, start: Vector, goal: Vector, goal_bias: float) -> int:
+        outcome, tree, newest = self._plant(start, goal), self.forward, _ROOT
+        while outcome == SEARCHING and self.checker.budget.affords(1):
             if newest != _NONE and distance(tree.points[newest], goal) <= self.step:
                 near, target = newest, goal
             else:
@@ -123,24 +139,39 @@ class _Grower(Explorer):
                 near = tree.nearest(target)
             newest = self._extend(tree, near, target)
             if self.arrived and distance(target, goal) == 0.0:
-                return True
-        return False
+                return self._read_path()
+        return outcome
 
     @kernel
-    def rrt_connect(self, one: _Tree, other: _Tree, start: Vector, goal: Vector) -> bool:
-        other.add(goal, _NONE)
-        if self._connect(one, one.add(start, _NONE), goal):
-            return True
-        while self.checker.budget.affords(1):
+    def rrt_connect(self, start: Vector, goal: Vector) -> int:
+        outcome, one, other = self._plant(start, goal), self.forward, self.backward
+        if outcome == SEARCHING and self._connect(one, _ROOT, goal):
+            return self._read_path()
+        while outcome == SEARCHING and self.checker.budget.affords(1):
             self.draw()
             newest = self._extend(one, one.nearest(self.sample), self.sample)
             if newest != _NONE:
                 target = one.points[newest]
                 if self._connect(other, other.nearest(target), target):
-                    return True
+                    return self._read_path()
             if one.size >= other.size:  # the smaller tree is the one in a tight spot
                 one, other = other, one
-        return False
+        return outcome
+
+    def _plant(self, start: Vector, goal: Vector) -> int:
+        for tree, root in ((self.forward, start), (self.backward, goal)):
+            tree.clear()
+            tree.add(root, _NONE)
+        return self.begin(start, goal)
+
+    def _read_path(self) -> int:
+        """The newest vertices of the two trees coincide."""
+        path, backward = self.path, self.backward
+        path.size = 0
+        self.forward.trace_back(self.forward.size - 1, path)
+        path.reverse()
+        backward.trace_back(backward.parents[backward.size - 1], path)
+        return SOLVED
 
     def _connect(self, tree: _Tree, vertex: int, target: Vector) -> bool:
         while vertex != _NONE and self.checker.budget.affords(1):

@@ -38,7 +38,7 @@ def _measure(space: CircleSpace, count: int, rounds: int) -> Row:
     reach = rng.uniform(0, 3 / np.sqrt(discs), count) / np.linalg.norm(targets - starts, axis=1)
     ends = starts + (targets - starts) * np.minimum(reach, 1)[:, None]
     few = min(count, 100 * count // discs)  # broadcasting all would take minutes
-    tree = shapely.STRtree(shapely.points(space.centers))
+    tree = shapely.STRtree(np.asarray(shapely.points(space.centers)))
     lines = shapely.linestrings(np.stack([starts, ends], axis=1))
     rivals: dict[str, Callable[[], Flags]] = {
         "pathopt": partial(space.motions_valid, starts, ends),

@@ -28,21 +28,22 @@ class Budget(Struct):
     steps_to_look: int
 
     def __init__(self, max_checks: int | None = None, time_limit: float | None = None) -> None:
-        self.max_checks, self.time_limit = UNLIMITED, math.inf
-        if max_checks is not None:
-            self.max_checks = min(inputs.count("max_checks", max_checks), UNLIMITED)
-        if time_limit is not None and time_limit != math.inf:
-            self.time_limit = inputs.non_negative("time_limit", time_limit)
-            self.timed = True
         self.steps_to_look = _STEPS_FOR_CTRL_C
+        self.limit(max_checks, time_limit)
         self.restart()
+
+    def limit(self, max_checks: int | None, time_limit: float | None) -> None:
+        checks = UNLIMITED if max_checks is None else inputs.count("max_checks", max_checks)
+        self.max_checks = min(checks, UNLIMITED)
+        self.timed = timed = time_limit is not None and time_limit != math.inf
+        self.time_limit = inputs.non_negative("time_limit", time_limit) if timed else math.inf
 
     @property
     def limited(self) -> bool:
         return self.timed or self.max_checks < UNLIMITED
 
     def restart(self) -> None:
-        self.checks = 0
+        self.checks, self.late = 0, False
         if self.timed:
             self._start_clock()
         self.release(1.0)
@@ -67,6 +68,11 @@ class Budget(Struct):
         self.steps_to_look -= steps
         if self.steps_to_look <= 0:
             self.look_at_clock()
+
+    @inline
+    def step_slowly(self) -> None:
+        """Note a call of the user's code, which may take any time at all."""
+        self.step(_STEPS_WITH_DEADLINE)
 
     @interpreted
     def look_at_clock(self) -> None:

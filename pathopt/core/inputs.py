@@ -15,6 +15,7 @@ from pathopt.core.errors import PathoptError
 T = TypeVar("T")
 
 LARGEST = 1e100  # squares and their sums stay finite
+_INTEGERS = (int, np.integer)
 
 
 def floats(name: str, value: ArrayLike) -> Floats:
@@ -60,13 +61,14 @@ def points(name: str, value: ArrayLike, dimension: int) -> Matrix:
 
 
 def point(name: str, value: ArrayLike, dimension: int) -> Vector:
-    array = floats(name, value)
+    usual = type(value) is np.ndarray and value.dtype == np.float64
+    array = np.array(value if usual else floats(name, value))
     if array.shape != (dimension,):
         raise PathoptError(
             f"{name} must have shape ({dimension},) to match the bounds, got shape {array.shape}"
         )
     # Quicker than NumPy on so few numbers.
-    return array.copy() if math.hypot(*array.tolist()) < LARGEST else finite(name, array)
+    return array if math.hypot(*array.tolist()) < LARGEST else finite(name, array)
 
 
 def bounds(value: ArrayLike) -> Matrix:
@@ -97,7 +99,7 @@ def positive(name: str, value: Any) -> float:
 
 
 def count(name: str, value: Any, least: int = 0) -> int:
-    whole = isinstance(value, int | np.integer) or (isinstance(value, float) and value.is_integer())
+    whole = isinstance(value, _INTEGERS) or (isinstance(value, float) and value.is_integer())
     if not whole or value < least:
         raise PathoptError(f"{name} must be a whole number, at least {least}; got {value!r}")
     return int(value)

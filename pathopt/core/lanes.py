@@ -55,7 +55,8 @@ def _widen(context: Any, builder: Any, lanes: Any, kind: Any, value: Any) -> Any
 
 def _binary(emit: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return emit(builder, args[0], _widen(context, builder, *signature.args, args[1]))
+        lanes, other = signature.args
+        return emit(builder, args[0], _widen(context, builder, lanes, other, args[1]))
 
     return generate
 

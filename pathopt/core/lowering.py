@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -26,7 +27,8 @@ from numba.np.arrayobj import populate_array
 
 from pathopt.core.compile import OPTIONS
 
-_WORD = ir.IntType(64)
+_WORD, _INT = ir.IntType(64), ir.IntType(32)
+_FLOAT64 = np.dtype(np.float64).num
 # An array field holds the ndarray itself. These are words of NumPy's PyArrayObject.
 _NDARRAY_DATA = object.__basicsize__ // 8
 _NDARRAY_SHAPE = _NDARRAY_DATA + 2
@@ -207,12 +209,14 @@ def _to_python(context: Any, builder: Any, python: Any, kind: Any, value: Any) -
         return owner
     if isinstance(kind, types.Array):
         array = context.make_array(kind)(context, builder, value)
-        prototype = ir.FunctionType(python.pyobj, [python.cstring, python.py_ssize_t])
-        copy = cgutils.get_or_insert_function(
-            builder.module, prototype, "PyByteArray_FromStringAndSize"
-        )
-        data = builder.bitcast(array.data, python.cstring)
-        return builder.call(copy, [data, builder.mul(array.nitems, array.itemsize)])
+        pointer = _WORD.as_pointer()
+        prototype = ir.FunctionType(python.pyobj, [_INT, pointer, pointer, pointer, _INT, _INT])
+        new = cgutils.get_or_insert_function(builder.module, prototype, "numba_ndarray_new")
+        shape, null = cgutils.alloca_once_value(builder, array.nitems), pointer(None)
+        copy = builder.call(new, [_INT(1), shape, null, null, _INT(_FLOAT64), _INT(8)])
+        data = builder.load(_word(builder, builder.bitcast(copy, pointer), _NDARRAY_DATA, pointer))
+        cgutils.raw_memcpy(builder, data, array.data, array.nitems, array.itemsize)
+        return copy
     return python.from_native_value(kind, value)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import compiler, compiler_machinery, lowering, typed_passes
 
@@ -19,10 +20,19 @@ def _unsigned(signature: Any) -> Any:
 
 
 class _Lower(lowering.Lower):  # type: ignore[misc]
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        # Unrolling and vectorising a loop of two or seven turns only slows it down.
-        self.builder.function.attributes.add("optsize")
+    def post_lower(self) -> None:
+        """Loops of unknown length run two or seven times: unrolling them only slows them down."""
+        super().post_lower()
+        module = self.module
+        hints = [
+            module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
+            module.add_metadata(["llvm.loop.isvectorized", ir.IntType(32)(1)]),
+        ]
+        loop = ir.MDValue(module, hints, name=str(len(module.metadata)))
+        loop.operands = (loop, *hints)  # LLVM knows a loop's hints by this self-reference
+        for block in self.function.blocks:
+            if isinstance(block.terminator, ir.Branch | ir.ConditionalBranch):
+                block.terminator.set_metadata("llvm.loop", loop)
 
     def lower_getitem(self, result: Any, expr: Any, array: Any, index: Any, signature: Any) -> Any:
         return super().lower_getitem(result, expr, array, index, _unsigned(signature))

@@ -33,5 +33,11 @@ class PointList(Struct):
         self.size += 1
         return index
 
+    def reverse(self) -> None:
+        for i in range(self.size // 2):
+            a, b = self.points[i], self.points[self.size - 1 - i]
+            for k in range(len(a)):
+                a[k], b[k] = b[k], a[k]
+
     def to_array(self) -> Matrix:
         return self.points[: self.size].copy()

@@ -21,7 +21,7 @@ import inspect
 import struct
 from array import array
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, ClassVar, Self, cast, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Self, get_args, get_origin
 
 import numpy as np
 from numba import types
@@ -45,16 +45,8 @@ def interpreted(method: F) -> F:
     It takes numbers, structs and vectors (as fresh copies), and returns a number or ``None``.
     An exception that it raises, Ctrl-C included, reaches the kernel's caller unchanged.
     """
-    if all(hint in _NUMBERS for hint in method.__annotations__.values()):
-        vars(method)["interpreted"] = True
-        return method
-
-    @functools.wraps(method)
-    def unpack(*args: Any) -> Any:
-        return method(*[np.frombuffer(x) if type(x) is bytearray else x for x in args])
-
-    vars(unpack)["interpreted"] = True
-    return cast(F, unpack)
+    vars(method)["interpreted"] = True
+    return method
 
 
 class Struct:
@@ -93,7 +85,7 @@ class Struct:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = object.__new__(cls)
-        self._memory = memory = _blank(cls)[:]
+        self._memory = memory = _blank(cls)[:]  # type: ignore[arg-type]
         self._address = memory.buffer_info()[0]
         memory[0] = id(self)
         return self

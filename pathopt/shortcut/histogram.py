@@ -38,10 +38,9 @@ class Histogram:
         there would be no short segments, except in very few dimensions.
         """
         rng = np.random.default_rng(inputs.count("seed", seed))
-        shape = inputs.count("segments", segments), require_space(space).dimension
-        starts = rng.uniform(*space.bounds.T, shape)
+        starts = require_space(space).sample(rng, inputs.count("segments", segments))
         starts = starts[space.valid(starts)]
-        spans = (rng.uniform(*space.bounds.T, starts.shape) - starts) * rng.random((len(starts), 1))
+        spans = (space.sample(rng, len(starts)) - starts) * rng.random((len(starts), 1))
         checker, free = Checker(space.geometry, Budget()), np.empty(len(starts), np.bool_)
         checker.rough = True
         checker.check_motions(starts, starts + spans, free, starts[:0])

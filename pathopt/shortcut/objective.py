@@ -16,6 +16,7 @@ Cost = Callable[[Vector, Vector], float]
 
 class Objective(Struct):
     custom: bool
+    budget: Budget
 
     def __init__(self, cost: Cost | None, budget: Budget) -> None:
         self.function, self.budget = inputs.function("cost", cost), budget
@@ -25,12 +26,14 @@ class Objective(Struct):
     def cost(self, a: Vector, b: Vector, length: float) -> float:
         return self.ask(a, b) if self.custom else length
 
-    @interpreted
     def ask(self, a: Vector, b: Vector) -> float:
+        self.budget.step_slowly()
+        return self._ask(a, b)
+
+    @interpreted
+    def _ask(self, a: Vector, b: Vector) -> float:
         assert self.function is not None
         answer = self.function(a, b)
-        if self.budget.timed:
-            self.budget.look_at_clock()
         try:
             cost = float(answer)
         except (TypeError, ValueError):

@@ -42,7 +42,7 @@ def repair(
 
     pieces, flags = [path[:1]], [kept[:1]]
     checks, states, started = 0, checker.state_checks, time.perf_counter()
-    for first, last in pairwise(np.flatnonzero(stays)):
+    for first, last in pairwise(np.flatnonzero(stays).tolist()):
         piece = path[last : last + 1]
         if bad[first]:
             allowed = min(max_checks - checks, _MOST_CHECKS)
