@@ -27,3 +27,7 @@ class Belief(Struct):
     @virtual
     def follow(self, patch: Polyline) -> None:
         """The path now runs along this patch."""
+
+    @virtual
+    def finish(self) -> None:
+        """This path is done. The next one must owe it nothing."""

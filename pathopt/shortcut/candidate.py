@@ -8,6 +8,7 @@ import numpy as np
 from pathopt.core.arrays import Matrix, layout
 from pathopt.core.compile import inline
 from pathopt.core.struct import Struct
+from pathopt.cspaces.checker import Geometry
 from pathopt.cspaces.metric import distance
 from pathopt.shortcut.objective import Objective
 from pathopt.shortcut.polyline import GIVEN, SURE, Polyline
@@ -29,6 +30,7 @@ class Candidate(Struct):
     legs: Annotated[Any, layout(_LEG)]  # legs[n].turn is the leg to test n-th
     kind: int  # which move proposed it
     length: float  # of the legs
+    start_arc: float
     replaced: float  # the length of the path from start to end
     head_cost: float
     tail_cost: float
@@ -43,9 +45,17 @@ class Candidate(Struct):
         """Set the ends. A move with several legs then fills in the points between."""
         self.start, self.end, self.size = start, end, legs
         self.first, self.last = int(start), math.ceil(end)
-        self.replaced = path.arc_at(end) - path.arc_at(start)
+        self.start_arc = path.arc_at(start)
+        self.replaced = path.arc_at(end) - self.start_arc
         path.point_at(start, self.points[0])
         path.point_at(end, self.points[legs])
+
+    @inline
+    def is_inside(self, geometry: Geometry) -> bool:
+        inside = True
+        for i in range(1, self.size):
+            inside &= geometry.contains(self.points[i])
+        return inside
 
     @inline
     def stubs(self) -> int:

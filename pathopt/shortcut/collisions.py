@@ -37,11 +37,9 @@ class Collisions(Struct):
 
     def add_failure(self, a: Vector, b: Vector, checker: Checker) -> None:
         """Add where a segment collided or, if the checker did not say, its middle."""
-        if checker.located:
-            self.add(checker.witness)
-        else:
-            interpolate(a, b, 0.5, checker.scratch)
-            self.add(checker.scratch)
+        if not checker.located:
+            interpolate(a, b, 0.5, checker.witness)
+        self.add(checker.witness)
 
     @inline
     def gap(self, a: Vector, b: Vector) -> float:

@@ -3,6 +3,7 @@
 A *place* on a path is one number: 3.25 is a quarter of the way from waypoint 3 to waypoint 4.
 """
 
+import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from pathopt.core.arrays import Vector, layout
 from pathopt.core.compile import inline
 from pathopt.core.points import PointList
-from pathopt.cspaces.metric import copy, interpolate
+from pathopt.cspaces.metric import copy, interpolate, squared_gap
 
 # What is known of an edge.
 GIVEN = 0  # all or part of an input edge, not yet checked
@@ -51,13 +52,19 @@ class Polyline(PointList):
         return float(before + (place - int(place)) * (after - before))
 
     @inline
-    def place_at(self, arc: float) -> float:
-        """The place at this length along the path, or the nearer end if it is off the path."""
-        edge, edges = 0, self.size - 1
+    def edge_at(self, arc: float, first: int, last: int) -> int:
+        """The edge at this length along the path, among those between two waypoints."""
+        edge, edges = first, last - first
         while edges > 1:
             half = edges // 2
             edge += half * (self.marks[edge + half].arc <= arc)
             edges -= half
+        return edge
+
+    @inline
+    def place_at(self, arc: float) -> float:
+        """The place at this length along the path, or the nearer end if it is off the path."""
+        edge = self.edge_at(arc, 0, self.size - 1)
         before, after = self.marks[edge].arc, self.marks[edge + 1].arc
         return float(edge + min(1.0, max(0.0, (arc - before) / (after - before))))
 
@@ -65,6 +72,13 @@ class Polyline(PointList):
     def point_at(self, place: float, out: Vector) -> None:
         before, after = int(place), min(int(place) + 1, self.size - 1)
         interpolate(self.points[before], self.points[after], place - before, out)
+
+    def squared_gap(self, q: Vector) -> float:
+        """The squared distance from q to the path."""
+        least = math.inf
+        for i in range(1, self.size):
+            least = min(least, squared_gap(q, self.points[i - 1], self.points[i]))
+        return least
 
     def begin(self, q: Vector) -> None:
         self.size = 1

@@ -2,10 +2,11 @@
 
 import math
 
-from pathopt.core.budget import UNLIMITED, Budget
+from pathopt.core.budget import UNLIMITED
 from pathopt.core.compile import inline
 from pathopt.core.random import Stream
 from pathopt.core.struct import Struct
+from pathopt.cspaces.checker import Checker
 from pathopt.shortcut.belief import Belief
 from pathopt.shortcut.candidate import Candidate
 from pathopt.shortcut.moves import Move
@@ -71,16 +72,17 @@ class Rule(Struct):
         """What checking a segment costs, in the units of the path's cost."""
         return path.cost() * (self.check_price + self.length_price * length / path.length())
 
-    def choose(self, path: Polyline, objective: Objective, stream: Stream, budget: Budget) -> int:
+    def choose(self, path: Polyline, objective: Objective, stream: Stream, checker: Checker) -> int:
         """The index of the candidate to test next, or NO_CHOICE if none pays."""
-        best, spare, bar = NO_CHOICE, 0, 0.0
+        best, spare, bar, budget = NO_CHOICE, 0, 0.0, checker.budget
         for draw in range(max(self.draws, self.patience)):
             budget.step(1)
             if budget.late or (draw >= self.draws and best != NO_CHOICE):
                 break
             candidate = self.candidates[spare]
             candidate.kind = self._draw_kind(stream)
-            if self.moves[candidate.kind].propose(path, stream, candidate):
+            proposed = self.moves[candidate.kind].propose(path, stream, candidate)
+            if proposed and candidate.is_inside(checker.geometry):
                 candidate.measure(path, objective)
                 utility = self._utility(path, candidate, bar)
                 if utility > bar:

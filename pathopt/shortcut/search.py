@@ -45,7 +45,7 @@ class Search(Struct):
         for _ in range(rule.most_tests):
             if not budget.affords(1 + self.owed):
                 return self.exhausted()
-            choice = rule.choose(path, self.objective, self.stream, budget)
+            choice = rule.choose(path, self.objective, self.stream, self.checker)
             if choice == NO_CHOICE:
                 return TIME_LIMIT if budget.late else CONVERGED
             candidate = rule.candidates[choice]

@@ -59,6 +59,7 @@ class Smoother(Struct):
         for i in range(len(ends)):
             report = reports[i]
             self._smooth(points[start : ends[i]], kept[start : ends[i]], report)
+            search.rule.belief.finish()
             for waypoint in range(self.route.size):
                 self.results.append(self.route.points[waypoint])
             report.length, report.cost = self.route.length(), self.route.cost()

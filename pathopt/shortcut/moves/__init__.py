@@ -1,7 +1,12 @@
 """The kinds of shortcut that can be proposed, one to a file."""
 
+from pathopt.shortcut.moves.corner import CornerCut
+from pathopt.shortcut.moves.detour import Detour
 from pathopt.shortcut.moves.move import Move
+from pathopt.shortcut.moves.nudge import Nudge
+from pathopt.shortcut.moves.partial import Partial
+from pathopt.shortcut.moves.removal import Removal
 from pathopt.shortcut.moves.uniform import UniformChord
 from pathopt.shortcut.moves.waypoints import WaypointChord
 
-__all__ = ["Move", "UniformChord", "WaypointChord"]
+__all__ = ["CornerCut", "Detour", "Move", "Nudge", "Partial", "Removal", "UniformChord", "WaypointChord"]
