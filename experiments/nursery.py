@@ -1,13 +1,18 @@
 """The generated worlds that the default model is trained on. No benchmark uses them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.budget import Budget
+from pathopt.core.progress import on_terminal
 from pathopt.cspaces import CircleSpace, Space
 from pathopt.cspaces.checker import Checker, Geometry
 from pathopt.cspaces.metric import interpolate, nearest_fraction
+from pathopt.shortcut import Learned, Model
+from pathopt.shortcut.learned import fit, lessons, training
 
 # What a checker says of a collision.
 DEEPEST, FIRST, NOTHING = range(3)
@@ -40,10 +45,27 @@ class Disguise(Geometry):
         for _ in range(_HALVINGS if self.reports == FIRST else 0):
             middle = (free + blocked) / 2
             interpolate(a, b, middle, checker.witness)
-            free, blocked = (middle, blocked) if self.allows(checker.witness, checker) else (free, middle)
+            free, blocked = (
+                (middle, blocked) if self.allows(checker.witness, checker) else (free, middle)
+            )
         interpolate(a, b, blocked, checker.witness)
         checker.located = self.reports != NOTHING
         return False
+
+
+def models(*, queries: int, seed: int) -> Iterator[Model]:
+    """Train from nothing, with a new world for each path. Gives the model after each round."""
+    names = [move.name for move in Learned.moves]
+    blank = fit.untrained(names, np.random.default_rng(0))
+    return training.models(
+        lambda rng: lessons.invent(world(rng), rng),
+        Learned(model=blank),
+        blank,
+        rounds=6,
+        queries=queries,
+        seed=seed,
+        track=on_terminal,
+    )
 
 
 def world(rng: np.random.Generator) -> Space:

@@ -2,25 +2,13 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
 
 from pathopt.core.files import write_text
 
-T = TypeVar("T")
-
 Row = Mapping[str, object]
-
-
-class Track(Protocol):
-    def __call__(self, items: Sequence[T], description: str, /) -> Iterable[T]:
-        """Go through the items, showing how far that has got."""
-
-
-def silently(items: Sequence[T], description: str, /) -> Iterable[T]:
-    return items
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ import numpy as np
 import shapely
 
 from pathopt.core.arrays import Flags, Matrix
+from pathopt.core.progress import Track
 from pathopt.cspaces import CircleSpace
 from pathopt.experiments import worlds
 from pathopt.experiments.benchmarks.timing import seconds, take_turns
-from pathopt.experiments.report import Row, Table, Track
+from pathopt.experiments.report import Row, Table
 
 _CACHED_PAIRS = 25_000  # of segment and disc in one broadcast; NumPy is fastest within the cache
 

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from pathopt.core.arrays import Matrix
+from pathopt.core.progress import Track
 from pathopt.cspaces import CircleSpace, FunctionSpace, Space
 from pathopt.experiments import worlds
 from pathopt.experiments.benchmarks import ompl_native, ompl_wheel
 from pathopt.experiments.benchmarks.callbacks import collision_finder
 from pathopt.experiments.benchmarks.timing import Measured, take_turns
-from pathopt.experiments.report import Row, Table, Track
+from pathopt.experiments.report import Row, Table
 from pathopt.planners import Plan, prm, rrt, rrt_connect
 
 _PLANNERS: dict[str, Callable[..., Plan]] = {"RRT": rrt, "RRTConnect": rrt_connect, "PRM": prm}

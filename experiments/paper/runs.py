@@ -8,9 +8,10 @@ import numpy as np
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.progress import Track, silently
 from pathopt.cspaces import CircleSpace
 from pathopt.experiments import worlds
-from pathopt.experiments.report import Row, Track, silently
+from pathopt.experiments.report import Row
 from pathopt.experiments.worlds import Query
 from pathopt.planners import Plan, prm, rrt, rrt_connect
 from pathopt.shortcut import Greedy, Method, RandomShortcuts, Smoothed, Trace, smooth

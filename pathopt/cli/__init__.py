@@ -6,6 +6,7 @@ import typer
 
 from pathopt.cli.bench import bench
 from pathopt.cli.reproduce import reproduce
+from pathopt.cli.train import train
 from pathopt.core.errors import PathoptError
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(reproduce)
+app.command()(train)
 app.command()(bench)
 
 

@@ -21,8 +21,9 @@ def bench(
     """Measure pathopt beside its peers."""
     from pathopt.cli import output
     from pathopt.core.files import make_folder
+    from pathopt.core.progress import on_terminal
 
     output.announce_compiling()
     benchmark = importlib.import_module(f"pathopt.experiments.benchmarks.{name}")
-    output.show(benchmark.run(make_folder(out), output.track, quick))
+    output.show(benchmark.run(make_folder(out), on_terminal, quick))
     print(f"Wrote the results to {out}")

@@ -1,27 +1,19 @@
 """Results go to standard output; progress goes to standard error, and only on a terminal."""
 
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
 import rich.box
-import rich.progress
 import rich.table
 from numba.core import event
 from rich.console import Console
 
 from pathopt.experiments.report import Table
 
-T = TypeVar("T")
-
 _UNWRAPPED = 200  # columns, when no terminal sets the width
 
 _errors = Console(stderr=True, markup=False, highlight=False)
-
-
-def track(items: Sequence[T], description: str, /) -> Iterable[T]:
-    hidden = not sys.stderr.isatty()
-    return rich.progress.track(items, description, console=_errors, transient=True, disable=hidden)
 
 
 def tell(message: str) -> None:

@@ -29,6 +29,7 @@ def reproduce(
     """
     from pathopt.cli import output
     from pathopt.core.files import make_folder
+    from pathopt.core.progress import on_terminal
     from pathopt.experiments.paper.runs import Run, Settings, run_queries
     from pathopt.experiments.paper.summary import summarise
 
@@ -47,7 +48,7 @@ def reproduce(
     output.announce_compiling()
     runs: list[Run] = []
     try:
-        runs.extend(run_queries(settings, output.track))
+        runs.extend(run_queries(settings, on_terminal))
     except KeyboardInterrupt:
         output.tell(f"Stopped after {len(runs)} of {queries} queries.")
     if runs:

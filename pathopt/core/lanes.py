@@ -135,6 +135,18 @@ def _reduction(combine: Callable[..., Any]) -> Any:
     return intrinsic(lambda _, lanes: (lanes.element(lanes), generate))
 
 
+def _sqrt(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = lanes.vector
+        name = f"llvm.sqrt.v{vector.count}f{lanes.element.bitwidth}"
+        root = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector]), name
+        )
+        return builder.call(root, args)
+
+    return lanes(lanes), generate
+
+
 def _first_lane(_: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], cgutils.true_bit)
@@ -150,6 +162,7 @@ splat = cast(Callable[[Any], Lanes], intrinsic(_splat))
 minimum = cast(Callable[[Lanes, Lanes | float], Lanes], _lanewise(_choice("<")))
 """Lane by lane. A NaN in the first argument gives way to the second."""
 maximum = cast(Callable[[Lanes, Lanes | float], Lanes], _lanewise(_choice(">")))
+sqrt = cast(Callable[[Lanes], Lanes], intrinsic(_sqrt))
 total = cast(Callable[[Lanes], float], _reduction(_arithmetic("fadd")))
 least = cast(Callable[[Lanes], float], _reduction(_choice("<")))
 first_lane = cast(Callable[[int], int], intrinsic(_first_lane))

@@ -2,17 +2,25 @@
 
 from pathopt.shortcut.api import smooth, smooth_many
 from pathopt.shortcut.histogram import Histogram
+from pathopt.shortcut.learned.features import Features
+from pathopt.shortcut.learned.method import Learned
+from pathopt.shortcut.learned.model import Model
+from pathopt.shortcut.learned.training import train
 from pathopt.shortcut.methods import Greedy, Method, RandomShortcuts
 from pathopt.shortcut.result import Smoothed
 from pathopt.shortcut.trace import Trace
 
 __all__ = [
+    "Features",
     "Greedy",
     "Histogram",
+    "Learned",
     "Method",
+    "Model",
     "RandomShortcuts",
     "Smoothed",
     "Trace",
     "smooth",
     "smooth_many",
+    "train",
 ]

@@ -4,20 +4,22 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Indices, Matrix
+from pathopt.core.arrays import Indices
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.space import Space, require_space
 from pathopt.shortcut.job import Batch, Job
+from pathopt.shortcut.learned.method import Learned
 from pathopt.shortcut.methods import Greedy, Method, RandomShortcuts
 from pathopt.shortcut.objective import Cost
 from pathopt.shortcut.result import Smoothed
 
-METHODS: dict[str, type[Method]] = {"greedy": Greedy, "random": RandomShortcuts}
+METHODS: dict[str, type[Method]] = {"learned": Learned, "greedy": Greedy, "random": RandomShortcuts}
 
 _MOST_IN_A_BATCH = 512
 
@@ -26,7 +28,7 @@ def smooth(
     path: ArrayLike,
     space: Space,
     *,
-    method: str | Method = "greedy",
+    method: str | Method = "learned",
     seed: int = 0,
     max_checks: int | None = None,
     time_limit: float | None = None,
@@ -43,7 +45,8 @@ def smooth(
 
     Args:
         path: (n, d).
-        method: a name, or a method with settings of your own, such as ``Greedy(alpha=40)``.
+        method: ``learned``, ``greedy``, ``random``, or one with settings of your own, such as
+            ``Learned(price=1e-3)``.
         seed: equal input and seed give an identical result, unless ``time_limit`` cuts in.
         max_checks: the most motion checks to make.
         time_limit: the most seconds to take. Neither limit covers compiling, or the one check of
@@ -71,7 +74,7 @@ def smooth_many(
     space: Space,
     *,
     workers: int | None = None,
-    method: str | Method = "greedy",
+    method: str | Method = "learned",
     seed: int = 0,
     max_checks: int | None = None,
     time_limit: float | None = None,
@@ -96,7 +99,7 @@ def smooth_many(
     # Several batches a worker even out the load.
     count = max(-(-len(paths) // _MOST_IN_A_BATCH), 1 if workers == 1 else 4 * workers)
     cuts = sorted({len(paths) * i // count for i in range(count + 1)})
-    batches = [_batch(paths[a:b], space, kept, range(a, b)) for a, b in pairwise(cuts)]
+    batches = [_batch(paths[a:b], space, kept, a) for a, b in pairwise(cuts)]
     if workers == 1:
         return [result for batch in batches for result in job.run(batch, job.budget())]
     return _run_in_threads(job, batches, workers)
@@ -141,22 +144,25 @@ def _indices(keep: Iterable[int]) -> Indices:
     return indices.astype(np.int64)
 
 
-def _batch(paths: list[ArrayLike], space: Space, keep: Indices, numbers: range | None) -> Batch:
+def _batch(paths: list[Any], space: Space, keep: Indices, first: int | None) -> Batch:
     """Check all paths at once. Only if one is bad, go through them to say which and why."""
-    names = ["path"] if numbers is None else [f"path {number}" for number in numbers]
-    arrays = [inputs.rows(name, p, space.dimension) for name, p in zip(names, paths, strict=True)]
-    points, sizes = np.concatenate(arrays), np.array([len(array) for array in arrays])
-    least_size = np.maximum(keep + 1, -keep).max(initial=1)
-    if sizes.min() < least_size or not space.contains(points).all():
-        for name, array in zip(names, arrays, strict=True):
-            _check_path(name, array, space, keep)
+    try:
+        points = inputs.rows("path", np.concatenate(paths), space.dimension)
+        sizes = np.array(list(map(len, paths)))
+        good = sizes.min() >= np.maximum(keep + 1, -keep).max(initial=1)
+    except (TypeError, ValueError):
+        good = False
+    if not good or not space.contains(points).all():
+        for i, path in enumerate(paths):
+            _check_path("path" if first is None else f"path {first + i}", path, space, keep)
     ends, kept = sizes.cumsum(), np.zeros(len(points), np.bool_)
     if keep.size:
         kept[(ends - sizes)[:, None] + keep % sizes[:, None]] = True
-    return Batch(points, kept, ends, None if numbers is None else names)
+    return Batch(points, kept, ends, first)
 
 
-def _check_path(name: str, path: Matrix, space: Space, keep: Indices) -> None:
+def _check_path(name: str, value: ArrayLike, space: Space, keep: Indices) -> None:
+    path = inputs.rows(name, value, space.dimension)
     if not len(path):
         raise PathoptError(f"{name} has no points; it needs at least row 0")
     for row in np.flatnonzero(~space.contains(inputs.finite(name, path))):

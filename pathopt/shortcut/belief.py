@@ -19,14 +19,8 @@ class Belief(Struct):
         return 1.0
 
     @virtual
-    def observe(
-        self, path: Polyline, candidate: Candidate, leg: int, free: bool, checker: Checker
-    ) -> None:
-        """Take in the result of testing a leg."""
-
-    @virtual
-    def follow(self, patch: Polyline) -> None:
-        """The path now runs along this patch."""
+    def observe(self, path: Polyline, candidate: Candidate, leg: int, checker: Checker) -> None:
+        """Take in a leg that has just been tested."""
 
     @virtual
     def finish(self) -> None:

@@ -15,7 +15,17 @@ from pathopt.shortcut.polyline import GIVEN, SURE, Polyline
 
 MOST_LEGS = 8
 
-_LEG = np.dtype([("length", "f8"), ("cost", "f8"), ("chance", "f8"), ("turn", "i8")])
+_LEG = np.dtype(
+    [
+        ("length", "f8"),
+        ("cost", "f8"),
+        ("chance", "f8"),
+        ("turn", "i4"),  # legs[n].turn is the leg to test n-th
+        ("known", "?"),  # part of a segment that passed before, so it needs no test
+        ("free", "?"),  # known, or tested and passed
+    ],
+    align=True,
+)
 
 
 class Candidate(Struct):
@@ -27,7 +37,7 @@ class Candidate(Struct):
     last: int
     size: int  # legs
     points: Matrix  # leg i goes from point i to point i + 1
-    legs: Annotated[Any, layout(_LEG)]  # legs[n].turn is the leg to test n-th
+    legs: Annotated[Any, layout(_LEG)]
     kind: int  # which move proposed it
     length: float  # of the legs
     start_arc: float
@@ -49,6 +59,8 @@ class Candidate(Struct):
         self.replaced = path.arc_at(end) - self.start_arc
         path.point_at(start, self.points[0])
         path.point_at(end, self.points[legs])
+        for i in range(legs):
+            self.legs[i].known = False
 
     @inline
     def is_inside(self, geometry: Geometry) -> bool:
@@ -111,7 +123,8 @@ class Candidate(Struct):
             status = GIVEN if path.marks[self.first + 1].status == GIVEN else trimmed
             patch.add(self.points[0], length, cost, status)
         for i in range(self.size):
-            patch.add(self.points[i + 1], self.legs[i].length, self.legs[i].cost, SURE)
+            leg = self.legs[i]
+            patch.add(self.points[i + 1], leg.length, leg.cost, trimmed if leg.known else SURE)
         if self.end < self.last:
             length = distance(self.points[self.size], path.points[self.last])
             cost = self.tail_cost if objective.custom else length

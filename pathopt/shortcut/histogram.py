@@ -84,8 +84,6 @@ class HistogramBelief(Belief):
         baseline = self.rates[int(min(length / self.width, len(self.rates) - 1))]
         return float(baseline * (1.0 - math.exp(-self.alpha * gap)))
 
-    def observe(
-        self, path: Polyline, candidate: Candidate, leg: int, free: bool, checker: Checker
-    ) -> None:
-        if not free:
+    def observe(self, path: Polyline, candidate: Candidate, leg: int, checker: Checker) -> None:
+        if not candidate.legs[leg].free:
             self.collisions.add_failure(candidate.points[leg], candidate.points[leg + 1], checker)

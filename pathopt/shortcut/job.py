@@ -1,7 +1,6 @@
 """The settings of one call, and the Python side of running a batch of paths under them."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from pathopt.core.budget import Budget
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.space import Space
-from pathopt.shortcut.methods import Method
+from pathopt.shortcut.methods import Method, Task
 from pathopt.shortcut.objective import Cost, Objective
 from pathopt.shortcut.repair import repair
 from pathopt.shortcut.result import Smoothed
@@ -19,7 +18,8 @@ from pathopt.shortcut.search import STOP_REASONS, Search
 from pathopt.shortcut.smoother import COLLIDES, FREE, REPORT, Smoother
 from pathopt.shortcut.trace import Trace
 
-_USUAL_CHECKS = 256  # for a path; only to size arrays
+_USUAL_CHECKS = 128  # for a path; only to size arrays
+_RESULT_COLUMNS = [name for name in REPORT.names or () if name not in ("verdict", "seconds")]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Batch:
     points: Matrix
     kept: Flags
     ends: Indices
-    names: Sequence[str] | None = None  # put before an error about a path
+    first: int | None = None  # the number of its first path, if errors are to give one
 
     def rows(self, i: int) -> slice:
         return slice(self.ends[i - 1] if i else 0, self.ends[i])
@@ -61,14 +61,14 @@ class Job:
                 rows, seconds = batch.rows(i), reports[i]["seconds"]
                 results[i] = self._repair(batch.points[rows], batch.kept[rows], results[i], seconds)
             except PathoptError as error:
-                if batch.names is not None:
-                    error.args = (f"{batch.names[i]}: {error}",)
+                if batch.first is not None:
+                    error.args = (f"path {batch.first + i}: {error}",)
                 raise
         return results
 
     def _smoother(self, batch: Batch, budget: Budget) -> Smoother:
         search = Search(
-            self.method.rule(self.space, self.infeasible, budget),
+            self.method.rule(Task(self.space, self.infeasible, budget, self.cost is not None)),
             Objective(self.cost, budget),
             Checker(self.space.geometry, budget),
             checks=len(batch.ends) * min(budget.max_checks + 16, _USUAL_CHECKS),
@@ -79,25 +79,28 @@ class Job:
 
     def _results(self, smoother: Smoother, reports: np.ndarray) -> list[Smoothed]:
         search, certified = smoother.search, self.space.geometry.exact
-        paths, infeasible = smoother.results.to_array(), search.infeasible.to_array()
-        traces = search.trace.rows
+        paths, infeasible = smoother.results.points, search.infeasible.points
+        traces, moves = search.trace.rows, [move.name for move in search.rule.moves]
         results = []
         p = t = i = 0
-        for _, stop, length, cost, motions, states, _, p_end, t_end, i_end in reports.tolist():
-            results.append(
-                Smoothed(
-                    paths[p:p_end],
-                    length,
-                    cost,
-                    motions,
-                    states,
-                    certified,
-                    False,
-                    STOP_REASONS[stop],
-                    Trace(traces[t:t_end]),
-                    infeasible[i:i_end],
-                )
-            )
+        columns = [reports[name].tolist() for name in _RESULT_COLUMNS]
+        for stop, length, cost, motions, states, p_end, t_end, i_end in zip(*columns, strict=True):
+            # A frozen dataclass's own constructor would take a fifth of a quick run's time.
+            result = object.__new__(Smoothed)
+            fields = {
+                "path": paths[p:p_end],
+                "length": length,
+                "cost": cost,
+                "motion_checks": motions,
+                "state_checks": states,
+                "certified": certified,
+                "repaired": False,
+                "stop_reason": STOP_REASONS[stop],
+                "trace": Trace(traces[t:t_end], moves),
+                "infeasible": infeasible[i:i_end],
+            }
+            object.__setattr__(result, "__dict__", fields)
+            results.append(result)
             p, t, i = p_end, t_end, i_end
         return results
 

@@ -1,7 +1,7 @@
 """The shortcutting methods: assemblies of moves, a belief and prices."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,11 +12,22 @@ from pathopt.cspaces.space import Space
 from pathopt.shortcut.belief import Belief
 from pathopt.shortcut.histogram import Histogram, HistogramBelief
 from pathopt.shortcut.moves import UniformChord, WaypointChord
+from pathopt.shortcut.prices import Prices
 from pathopt.shortcut.rule import Rule
+from pathopt.shortcut.standard import Standard
+
+
+class Task(NamedTuple):
+    """What a method is told of the call that it serves."""
+
+    space: Space
+    infeasible: Matrix
+    budget: Budget
+    custom_cost: bool
 
 
 class Method(Protocol):
-    def rule(self, space: Space, infeasible: Matrix, budget: Budget) -> Rule:
+    def rule(self, task: Task) -> Rule:
         """A fresh rule, for one thread."""
 
 
@@ -38,16 +49,14 @@ class RandomShortcuts:
         inputs.count("iterations", self.iterations)
         inputs.non_negative("cost_rate", self.cost_rate)
 
-    def rule(self, space: Space, infeasible: Matrix, budget: Budget) -> Rule:
+    def rule(self, task: Task) -> Rule:
         return Rule(
             (UniformChord(),),
             Belief(),
-            dimension=space.dimension,
-            draws=1,
-            patience=1000,
+            Prices(length=self.cost_rate, ignored=True),
+            Standard.best_of(1, patience=1000),
+            dimension=task.space.dimension,
             most_tests=self.iterations,
-            length_price=self.cost_rate,
-            heeds_price=False,
         )
 
 
@@ -76,18 +85,18 @@ class Greedy:
         inputs.positive("alpha", self.alpha)
         inputs.count("candidates", self.candidates, least=1)
 
-    def rule(self, space: Space, infeasible: Matrix, budget: Budget) -> Rule:
+    def rule(self, task: Task) -> Rule:
+        space = task.space
         if self.histogram is not None:
             histogram = self.histogram
-        elif budget.limited and space.calls_python:
+        elif task.budget.limited and space.calls_python:
             histogram = Histogram(space.diagonal, np.ones(1))
         else:
             histogram = Histogram.of(space)
         return Rule(
             (UniformChord(9), WaypointChord(1)),
-            HistogramBelief(histogram, self.alpha / space.extent, infeasible),
+            HistogramBelief(histogram, self.alpha / space.extent, task.infeasible),
+            Prices(length=self.cost_rate),
+            Standard.best_of(self.candidates, patience=self.candidates),
             dimension=space.dimension,
-            draws=self.candidates,
-            patience=self.candidates,
-            length_price=self.cost_rate,
         )

@@ -3,7 +3,6 @@
 A *place* on a path is one number: 3.25 is a quarter of the way from waypoint 3 to waypoint 4.
 """
 
-import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from pathopt.core.arrays import Vector, layout
 from pathopt.core.compile import inline
 from pathopt.core.points import PointList
-from pathopt.cspaces.metric import copy, interpolate, squared_gap
+from pathopt.cspaces.metric import copy, distance, interpolate
 
 # What is known of an edge.
 GIVEN = 0  # all or part of an input edge, not yet checked
@@ -73,12 +72,12 @@ class Polyline(PointList):
         before, after = int(place), min(int(place) + 1, self.size - 1)
         interpolate(self.points[before], self.points[after], place - before, out)
 
-    def squared_gap(self, q: Vector) -> float:
-        """The squared distance from q to the path."""
-        least = math.inf
-        for i in range(1, self.size):
-            least = min(least, squared_gap(q, self.points[i - 1], self.points[i]))
-        return least
+    @inline
+    def could_pass(self, q: Vector) -> bool:
+        """Is there a path through q, with the same ends, that is no longer?"""
+        return (
+            distance(self.points[0], q) + distance(q, self.points[self.size - 1]) <= self.length()
+        )
 
     def begin(self, q: Vector) -> None:
         self.size = 1

@@ -1,6 +1,7 @@
 """The one shortcutting loop, which every method and every space shares."""
 
 from pathopt.core.arrays import Vector
+from pathopt.core.compile import inline
 from pathopt.core.points import PointList
 from pathopt.core.random import Stream
 from pathopt.core.struct import Struct
@@ -40,7 +41,7 @@ class Search(Struct):
     def shorten(self, path: Polyline) -> int:
         """Test the best candidate, again and again. Returns why that stopped."""
         rule, budget = self.rule, self.checker.budget
-        rule.belief.begin(path)
+        rule.begin(path)
         refusals = 0
         for _ in range(rule.most_tests):
             if not budget.affords(1 + self.owed):
@@ -61,21 +62,28 @@ class Search(Struct):
     def exhausted(self) -> int:
         return TIME_LIMIT if self.checker.budget.late else MAX_CHECKS
 
+    @inline
     def check(self, path: Polyline, a: Vector, b: Vector) -> bool:
         """One motion check, entered in the trace."""
-        length = distance(a, b)
-        self.trace.check(length, self.rule.price(path, length))
-        free = self.checker.is_visible(a, b)
+        free, length = self.checker.is_visible(a, b), distance(a, b)
+        self.trace.check(length, self.rule.prices.of(path, length), free)
         if self.checker.located:
             self.infeasible.append(self.checker.witness)
         return free
 
     def _test(self, path: Polyline, candidate: Candidate) -> bool:
+        legs, points = candidate.legs, candidate.points
+        for i in range(candidate.size):
+            legs[i].free = legs[i].known
         for n in range(candidate.size):
-            leg = candidate.legs[n].turn
-            free = self.check(path, candidate.points[leg], candidate.points[leg + 1])
-            self.rule.belief.observe(path, candidate, leg, free, self.checker)
-            if not free or self.checker.budget.late:
+            i = legs[n].turn
+            if not legs[i].known:
+                legs[i].free = self.check(path, points[i], points[i + 1])
+                self.trace.attribute(candidate.kind, legs[i].chance)
+                self.rule.belief.observe(path, candidate, i, self.checker)
+            if not legs[i].free:
+                self.rule.moves[candidate.kind].failed(path, candidate)
+            if not legs[i].free or self.checker.budget.late:
                 return False
         return True
 
@@ -90,7 +98,7 @@ class Search(Struct):
         length, cost = path.length(), path.cost()
         path.splice(candidate.first, candidate.last, patch)
         self.trace.change(path.length() - length, path.cost() - cost)
-        self.rule.belief.follow(patch)
+        self.rule.follow(candidate)
 
     def confirm(self, stretch: Polyline, path: Polyline) -> bool:
         """Check the edges that are not sure, at the prices of ``path``."""

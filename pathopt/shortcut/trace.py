@@ -1,23 +1,38 @@
 """The record of a run, check by check."""
 
+import math
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pathopt.core.arrays import Vector, layout
+from pathopt.core.arrays import Flags, Vector, layout
 from pathopt.core.compile import inline
 from pathopt.core.struct import Struct
 
-_ROW = np.dtype([("length", "f8"), ("checked", "f8"), ("cost", "f8"), ("gain", "f8")])
+_ROW = np.dtype(
+    [
+        ("length", "f8"),
+        ("checked", "f8"),
+        ("cost", "f8"),
+        ("gain", "f8"),
+        ("chance", "f4"),
+        ("move", "i2"),
+        ("free", "?"),
+    ],
+    align=True,
+)
+_NO_MOVE = -1
 
 
 class Trace:
     """Arrays whose entry k is the state after k motion checks. Entry 0 is the input's."""
 
-    __slots__ = ("_rows",)
+    __slots__ = ("_moves", "_rows")
 
-    def __init__(self, rows: Any) -> None:
-        self._rows = rows
+    def __init__(self, rows: Any, moves: Sequence[str]) -> None:
+        self._rows, self._moves = rows, moves
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -42,6 +57,21 @@ class Trace:
         """What the path has gained (in length, or in your ``cost``), less that price."""
         return np.array(self._rows["gain"] - self._rows["cost"])
 
+    @property
+    def free(self) -> Flags:
+        """Whether check k passed."""
+        return np.array(self._rows["free"])
+
+    @property
+    def move(self) -> NDArray[np.str_]:
+        """The name of the move that check k was for; empty if it verified an edge of the path."""
+        return np.array([*self._moves, ""]).take(self._rows["move"])
+
+    @property
+    def chance(self) -> Vector:
+        """How likely check k was thought to pass; NaN if it was for no move."""
+        return self._rows["chance"].astype(np.float64)  # type: ignore[no-any-return]
+
 
 class TraceLog(Struct):
     """The traces of a batch of paths, end to end. The last row is the current state."""
@@ -59,14 +89,22 @@ class TraceLog(Struct):
             self.enlarge(self.size + 1)
         row = self.rows[self.size]
         row.length, row.checked, row.cost, row.gain = length, checked, cost, gain
+        row.chance, row.move, row.free = math.nan, _NO_MOVE, True
         self.size += 1
 
     def begin(self, length: float) -> None:
         self._append(length, 0.0, 0.0, 0.0)
 
-    def check(self, length: float, price: float) -> None:
+    @inline
+    def check(self, length: float, price: float, free: bool) -> None:
         now = self.rows[self.size - 1]
         self._append(now.length, now.checked + length, now.cost + price, now.gain)
+        self.rows[self.size - 1].free = free
+
+    @inline
+    def attribute(self, move: int, chance: float) -> None:
+        row = self.rows[self.size - 1]
+        row.move, row.chance = move, chance
 
     @inline
     def change(self, longer: float, dearer: float) -> None:

@@ -9,10 +9,14 @@ from pathopt.core import lanes
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.compile import inline
 from pathopt.core.lanes import WIDTH
-from pathopt.cspaces.metric import interpolate, squared_distance, squared_gap, squared_gaps
+from pathopt.cspaces.checker import Checker
+from pathopt.cspaces.metric import interpolate, nearest_fractions, squared_gap
 from pathopt.shortcut.candidate import Candidate
 from pathopt.shortcut.collisions import Collisions
 from pathopt.shortcut.polyline import Polyline
+
+_MOST_GIVEN = 256
+_BESIDE = 1 / 64  # of the path: collisions nearer a leg than this weigh alike
 
 
 class Features(NamedTuple):
@@ -21,10 +25,10 @@ class Features(NamedTuple):
     Attributes:
         length: of the leg, in lengths of the path.
         collision: the distance to the nearest known collision; infinite if there is none.
-        approach: the least ratio of a collision's distance from the leg to its distance from the
-            path, which is known to be free. Below 1, the leg moves toward a collision.
-        stray: the distance from the middle of the leg to the path.
-        end_stray: the same for the farther of its ends, which is 0 for a chord.
+        flanked: from 0, if the collisions beside the leg are all on one side of it, to 1, if they
+            surround it.
+        stray: the distance from the middle of the leg to the path, which is known to be free.
+        end_stray: the same for the farther of its ends; 0 if both are known to be free.
         slack: √(l² − d²), for the stretch of length l that the move replaces by length d.
         clutter: how many collisions would lie along the leg, at this run's rate so far.
         located: the share of failed checks that said where.
@@ -33,7 +37,7 @@ class Features(NamedTuple):
 
     length: float
     collision: float
-    approach: float
+    flanked: float
     stray: float
     end_stray: float
     slack: float
@@ -43,61 +47,87 @@ class Features(NamedTuple):
 
 
 class Evidence(Collisions):
-    """The checks made so far, and how near the path has come to each collision."""
+    """The checks made so far."""
 
-    growing = ("blocks", "clearances")
-    clearances: Matrix  # (n / 8, 8), squared
     checked: float  # total length
     failures: int
     unlocated: int
     middle: Vector
+    offsets: Matrix  # (d, 8) from the leg to a block of collisions
+    pulls: Matrix  # (d, 8) weighted sums of their directions
 
     def __init__(self, dimension: int) -> None:
         super().__init__(dimension)
-        self.clearances = np.ones((len(self.blocks), WIDTH))
         self.middle = np.empty(dimension)
+        self.offsets, self.pulls = np.zeros((2, dimension, WIDTH))
 
-    def clear(self) -> None:
+    def begin(self, path: Polyline, given: Matrix) -> None:
+        """Start afresh, with an even sample of the given collisions that a shortcut could meet."""
         self.size = self.failures = self.unlocated = 0
-        self.checked = 0.0
+        self.checked, matter = 0.0, 0
+        for i in range(len(given)):
+            matter += path.could_pass(given[i])
+        due = 0.0
+        for i in range(len(given)):
+            due += _MOST_GIVEN / matter if path.could_pass(given[i]) else 0.0
+            if due >= 1.0:
+                self.add(given[i])
+                due %= 1.0
 
-    def place_newest(self, q: Vector, path: Polyline) -> None:
-        """Note how far the newest collision, q, is from the path."""
-        block, lane = divmod(self.size - 1, WIDTH)
-        self.clearances[block, lane] = path.squared_gap(q)
+    @inline
+    def observe(self, candidate: Candidate, leg: int, checker: Checker) -> None:
+        self.checked += candidate.legs[leg].length
+        if not candidate.legs[leg].free:
+            self.failures += 1
+            self.unlocated += not checker.located
+            self.add_failure(candidate.points[leg], candidate.points[leg + 1], checker)
 
-    def follow(self, patch: Polyline) -> None:
-        for i in range(1, patch.size):
-            a, b = patch.points[i - 1], patch.points[i]
-            reciprocal = 1.0 / squared_distance(a, b)
-            for block in range(self.block_count()):
-                gaps = squared_gaps(self.blocks[block], a, b, reciprocal)
-                row = self.clearances[block]
-                lanes.store(row, lanes.minimum(gaps, lanes.load(row)))
+    @inline
+    def _survey(self, a: Vector, b: Vector, length: float, beside: float) -> tuple[float, float]:
+        """The distance to the nearest collision, and how far the collisions flank the segment."""
+        nearest, weights = lanes.splat(math.inf), lanes.splat(0.0)
+        for index in range(self.block_count()):
+            block, squared = self.blocks[index], lanes.splat(0.0)
+            t = nearest_fractions(block, a, b, 1.0 / length**2)
+            for k in range(len(a)):
+                offset = lanes.load(block[k]) - a[k] - t * (b[k] - a[k])
+                lanes.store(self.offsets[k], offset)
+                squared += offset * offset
+            gap = lanes.sqrt(squared)
+            nearest = lanes.minimum(gap, nearest)
+            abreast = lanes.minimum((t - t * t) * 1e9, 1.0)  # 0 beyond either end
+            pull = abreast / (gap * (squared + beside**2))
+            weights += lanes.maximum(pull * gap, 0.0)
+            for k in range(len(a)):
+                term = lanes.load(self.offsets[k]) * pull
+                term = lanes.maximum(term, 0.0) + lanes.minimum(term, 0.0)  # NaN becomes 0
+                lanes.store(self.pulls[k], lanes.load(self.pulls[k]) + term)
+        net = 0.0
+        for k in range(len(a)):
+            net += lanes.total(lanes.load(self.pulls[k])) ** 2
+            lanes.store(self.pulls[k], lanes.splat(0.0))
+        weight = lanes.total(weights)
+        return lanes.least(nearest), 1.0 - math.sqrt(net) / weight if weight > 0.0 else 0.0
 
     @inline
     def describe(self, path: Polyline, candidate: Candidate, leg: int) -> Features:
         a, b, length = candidate.points[leg], candidate.points[leg + 1], candidate.legs[leg].length
         per_length = 1.0 / length
-        nearest = approach = lanes.splat(math.inf)
-        for block in range(self.block_count()):
-            gaps = squared_gaps(self.blocks[block], a, b, per_length * per_length)
-            nearest = lanes.minimum(gaps, nearest)
-            approach = lanes.minimum(gaps / lanes.load(self.clearances[block]), approach)
+        nearest, flanked = self._survey(a, b, length, _BESIDE * path.length())
 
         before = 0.0  # how far along the move the leg starts
         for i in range(leg):
             before += candidate.legs[i].length
         interpolate(a, b, 0.5, self.middle)
         stray, end_stray = _stray(self.middle, before + length / 2, path, candidate), 0.0
-        if leg > 0:
+        if leg > 0 and not candidate.legs[leg - 1].known:
             end_stray = _stray(a, before, path, candidate)
-        if leg < candidate.size - 1:
+        if leg < candidate.size - 1 and not candidate.legs[leg + 1].known:
             end_stray = max(end_stray, _stray(b, before + length, path, candidate))
         return Features(
             length / path.length(),
-            math.sqrt(lanes.least(nearest)) * per_length,
-            math.sqrt(lanes.least(approach)),
+            nearest * per_length,
+            flanked + 0.03,
             math.sqrt(stray) * per_length,
             math.sqrt(end_stray) * per_length,
             math.sqrt(abs(candidate.replaced**2 - candidate.length**2)) * per_length,

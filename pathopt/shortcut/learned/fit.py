@@ -24,11 +24,13 @@ def untrained(moves: Sequence[str], rng: np.random.Generator) -> Model:
     return Model(weights, dict.fromkeys(moves, bias), np.zeros(HIDDEN), 0.0)
 
 
-def fit(lessons: Any, moves: Sequence[str], *, start: Model, prior: Model, iterations: int) -> Model:
+def fit(lessons: Any, *, start: Model, prior: Model, iterations: int) -> Model:
     """Search from ``start``. Where the lessons say little, the weights stay near ``prior``."""
     squashed = np.empty(lessons["features"].shape)
     squash_all(lessons["features"].copy(), squashed)
-    x = np.hstack([squashed, np.eye(len(moves))[lessons["kind"].astype(int)]]).astype(np.float32)
+    names, kinds = np.unique(lessons["move"], return_inverse=True)
+    moves = names.tolist()
+    x = np.hstack([squashed, np.eye(len(moves))[kinds]]).astype(np.float32)
     free, anchor = lessons["free"].astype(np.float32), _pack(prior, moves)
 
     def loss(packed: Vector) -> tuple[float, Vector]:

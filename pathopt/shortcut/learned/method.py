@@ -1,47 +1,135 @@
 """The default method."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
-from pathopt.core.budget import Budget
+from pathopt.core.budget import UNLIMITED
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces.space import Space
-from pathopt.shortcut import moves as m
-from pathopt.shortcut.learned.belief import LearnedBelief
+from pathopt.shortcut.learned.belief import LEARNING_RATE, LearnedBelief
 from pathopt.shortcut.learned.estimator import Estimate, Estimator, FunctionEstimator
 from pathopt.shortcut.learned.model import Model
+from pathopt.shortcut.methods import Task
+from pathopt.shortcut.moves import (
+    CornerCut,
+    Detour,
+    Move,
+    Partial,
+    Removal,
+    UniformChord,
+    WaypointChord,
+)
+from pathopt.shortcut.prices import Prices
+from pathopt.shortcut.result import Smoothed
 from pathopt.shortcut.rule import Rule
+from pathopt.shortcut.standard import Standard
 
-TUNE = dict(patience=200, worth=1.0)
+MOVES = (
+    WaypointChord(1),
+    UniformChord(1),
+    CornerCut(1),
+    Removal(0.3, onset=20),
+    Detour(6, onset=40),
+    Partial(0.5, onset=20),
+)
 
-def default_moves() -> tuple[m.Move, ...]:
-    return (m.WaypointChord(2), m.UniformChord(1), m.CornerCut(2), m.Removal(0.5), m.Detour(3), m.Nudge(1), m.Partial(0.5))
+_PRICE = 5e-5
+_STAMINA = 200
+_AMPLE = 150  # checks; a budget of n times as many lowers the price n² times
+_MOST_GENEROUS = 10
+_DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
+_WINDOW = 32
+_REMEMBERED = 4096  # collisions
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Learned:
-    price: float = 2e-4
-    draws: int = 100
-    model: Model | Estimate | None = None
-    moves: tuple[m.Move, ...] = field(default_factory=default_moves)
+    """All kinds of move compete by p·gain − price, with p from a trained model.
 
-    def rule(self, space: Space, infeasible: Matrix, budget: Budget) -> Rule:
-        names = [move.name for move in self.moves]
-        model = self.model or Model.default()
-        estimator: Estimator = (
-            model.network(names) if isinstance(model, Model) else FunctionEstimator(model, names, budget)
-        )
+    Args:
+        price: what a check costs, as a fraction of the path's length or cost. The run stops when
+            no test is expected to gain that much. By default 5e-5, and less if ``max_checks`` is
+            more than that price would use.
+        draws: about how many candidates to consider for each test. By default it grows with the
+            space's ``check_cost``: 6 for a few balls, 85 for a callback.
+        model: a :class:`Model`, or a function ``(features, move, a, b) -> probability`` for the
+            leg from a to b.
+        moves: the kinds of move, with their weights.
+        shifts, collisions: experience of one space, which :meth:`after` gathers.
+
+    >>> from pathopt import smooth
+    >>> from pathopt.cspaces import CircleSpace
+    >>> space = CircleSpace([(5, 5)], [2], bounds=[(0, 10), (0, 10)])
+    >>> method = Learned(price=1e-6)
+    >>> result = smooth([(1, 5), (5, 9), (9, 5)], space, method=method)
+    >>> round(result.length, 2)  # 4√3 + 2π/3
+    9.02
+    >>> method = method.after(result)
+    """
+
+    price: float | None = None
+    draws: int | None = None
+    model: Model | Estimate = field(default_factory=Model.default)
+    moves: Sequence[Move] = MOVES
+    shifts: Mapping[str, float] = field(default_factory=dict, repr=False)
+    collisions: ArrayLike = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        if self.price is not None:
+            inputs.positive("price", self.price)
+        if self.draws is not None:
+            inputs.count("draws", self.draws, least=1)
+        if not callable(self.model):
+            raise PathoptError(
+                f"model must be a function or a Model, as from Model.load(file); got {self.model!r}"
+            )
+        if not self.moves or not all(isinstance(move, Move) for move in self.moves):
+            raise PathoptError(f"moves must list moves, such as [Detour()]; got {self.moves!r}")
+
+    def after(self, result: Smoothed) -> Self:
+        """This method, with what a run taught it. Use it only while the obstacles stay put."""
+        trace, shifts = result.trace, dict(self.shifts)
+        moves, surprises = trace.move, trace.free - trace.chance
+        for move in {move.name for move in self.moves}:
+            # Half of what one run says is chance.
+            learned = LEARNING_RATE * float(surprises[moves == move].sum())
+            shifts[move] = shifts.get(move, 0.0) + learned / 2
+        known = self._known(result.infeasible)
+        return replace(self, shifts=shifts, collisions=known[-_REMEMBERED:])
+
+    def rule(self, task: Task) -> Rule:
+        checks = task.budget.max_checks
+        generosity = 1 if checks == UNLIMITED else min(max(checks / _AMPLE, 1), _MOST_GENEROUS)
+        price = self.price or _PRICE / generosity**2
+        stamina = _STAMINA * max(math.sqrt(_PRICE / price), 1)
         return Rule(
-            self.moves,
-            LearnedBelief(estimator, np.zeros(len(names)), infeasible),
-            dimension=space.dimension,
-            draws=self.draws,
-            patience=max(TUNE["patience"], self.draws),
-            check_price=self.price,
-            waypoint_worth=TUNE["worth"] * self.price,
-            window=32,
+            tuple(self.moves),
+            self._belief(task),
+            Prices(check=price, waypoint=2 * price, stamina=stamina),
+            Standard.aspiring(self.draws or self._usual_draws(task)),
+            dimension=task.space.dimension,
+            window=_WINDOW,
         )
+
+    def _belief(self, task: Task) -> LearnedBelief:
+        names = [move.name for move in self.moves]
+        if isinstance(self.model, Model):
+            estimator: Estimator = self.model.network(tuple(names))
+        else:
+            estimator = FunctionEstimator(self.model, names, task.budget)
+        shifts = np.array([self.shifts.get(name, 0.0) for name in names], np.float64)
+        return LearnedBelief(estimator, shifts, self._known(task.infeasible))
+
+    def _known(self, more: Matrix) -> Matrix:
+        return np.concatenate([inputs.points("collisions", self.collisions, more.shape[1]), more])
+
+    def _usual_draws(self, task: Task) -> float:
+        if task.custom_cost or not isinstance(self.model, Model):
+            return _DRAWS_THROUGH_PYTHON
+        return min(max(6 * math.sqrt(task.space.check_cost), 2), 1000)

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 import pydantic
+from scipy.special import expit
 
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.errors import PathoptError
@@ -35,7 +36,7 @@ class _File(pydantic.BaseModel, extra="forbid"):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """log-odds that a leg is free = offset + output · max(0, biases[move] + log(features) · weights).
+    """A leg's log-odds are offset + output · max(0, biases[move] + log(features) · weights).
 
     A move that the model has never seen gets the mean of the biases.
     """
@@ -93,5 +94,10 @@ class Model:
         usual = np.mean(list(self.biases.values()), axis=0)
         return np.array([self.biases.get(move, usual) for move in moves])
 
-    def network(self, moves: Sequence[str]) -> Network:
+    @lru_cache(maxsize=16)  # noqa: B019
+    def network(self, moves: tuple[str, ...]) -> Network:
         return Network(self.weights, self.biases_for(moves), self.output, self.offset)
+
+    def __call__(self, features: Features, move: str, a: object = None, b: object = None) -> float:
+        """The probability that a leg is free. So an estimator of your own can build on this one."""
+        return float(expit(self.network((move,)).evaluate(np.array(features, np.float64), 0)))

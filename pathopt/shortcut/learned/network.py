@@ -41,6 +41,10 @@ class Network(Estimator):
         self.output, self.offset = output.astype(np.float32), offset
 
     def log_odds(self, features: Vector, kind: int, a: Vector, b: Vector) -> float:
+        return self.evaluate(features, kind)
+
+    @kernel
+    def evaluate(self, features: Vector, kind: int) -> float:
         low, high = lanes.load(self.biases[kind]), lanes.load(self.biases[kind][SINGLE_WIDTH:])
         for j in range(len(features)):
             x = squash(features[j])

@@ -4,84 +4,88 @@ Each round smooths paths with the model so far, records every test and its outco
 So the model is most exact where it matters: on the legs that it would itself choose to test.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pathopt.core.arrays import Matrix
-from pathopt.core.budget import Budget
-from pathopt.core.errors import NoPathError
-from pathopt.cspaces.space import Space
-from pathopt.planners import Plan, prm, rrt, rrt_connect
-from pathopt.shortcut.api import smooth
-from pathopt.shortcut.learned.belief import LESSON, LearnedBelief
-from pathopt.shortcut.learned.method import Learned
-from pathopt.shortcut.rule import Rule
+from pathopt.core import inputs
+from pathopt.core.errors import PathoptError
+from pathopt.core.progress import Track, on_terminal
+from pathopt.cspaces.space import Space, require_space
+from pathopt.shortcut.learned.fit import fit
+from pathopt.shortcut.learned.lessons import Exercise, invent, practise
+from pathopt.shortcut.learned.method import MOVES, Learned
+from pathopt.shortcut.learned.model import Model
+from pathopt.shortcut.moves import Move
 
-_PLANNING_CHECKS = 3000
 _MOST_CHECKS = 150  # for a path, so that no one path teaches too much
+_ROUNDS_REMEMBERED = 3
+_ITERATIONS = 200
 
 
-@dataclass(frozen=True, eq=False)
-class Exercise:
-    """A free path to practise on."""
+def train(
+    space: Space,
+    paths: Iterable[ArrayLike] | None = None,
+    *,
+    queries: int = 300,
+    seed: int = 0,
+    moves: Sequence[Move] = MOVES,
+    track: Track = on_terminal,
+) -> Model:
+    """Fit the default model to a space of your own. Ctrl-C gives the model so far, if there is one.
 
-    space: Space
-    path: ArrayLike
-    infeasible: Matrix | None = None
-
-
-def exercises(space: Space, queries: int, rng: np.random.Generator) -> list[Exercise]:
-    """Paths between random points, by each planner in turn. Hard queries are dropped."""
-    points = space.sample(rng, 40 * queries)
-    points = points[space.valid(points)]
-    starts, goals = points[: len(points) // 2], points[len(points) // 2 :][: len(points) // 2]
-    made = []
-    for start, goal in zip(starts, goals, strict=True):
-        if len(made) == queries:
-            break
-        # A straight line teaches little.
-        if rng.random() < 0.1 or not space.motions_valid(start, goal)[0]:
-            with suppress(NoPathError):
-                plan = _plan(space, start, goal, rng)
-                made.append(Exercise(space, plan.path, plan.infeasible if rng.random() < 0.2 else None))
-    return made
-
-
-def _plan(space: Space, start: ArrayLike, goal: ArrayLike, rng: np.random.Generator) -> Plan:
-    seed, step = int(rng.integers(2**62)), space.stride * 2 ** rng.uniform(-3, 0)
-    if rng.random() < 0.2:
-        return prm(space, start, goal, seed, max_checks=_PLANNING_CHECKS)
-    planner = rrt if rng.random() < 0.5 else rrt_connect
-    return planner(space, start, goal, seed, step=step, max_checks=_PLANNING_CHECKS)
-
-
-@dataclass
-class _Recorder:
-    method: Learned
-    beliefs: list[LearnedBelief] = field(default_factory=list)
-
-    def rule(self, space: Space, infeasible: Matrix, budget: Budget) -> Rule:
-        rule = self.method.rule(space, infeasible, budget)
-        assert isinstance(rule.belief, LearnedBelief)
-        rule.belief.recording = True
-        self.beliefs.append(rule.belief)
-        return rule
-
-
-def lessons(exercise: Exercise, method: Learned, *, seed: int, max_checks: int | None = None) -> Any:
-    """Smooth one path, and give a LESSON record for each leg that was tested."""
-    recorder = _Recorder(method)
-    smooth(
-        exercise.path,
-        exercise.space,
-        method=recorder,
+    Args:
+        paths: typical paths to practise on. By default, random queries are planned.
+        queries: how many paths to smooth, at up to 150 checks each.
+    """
+    require_space(space)
+    given = None if paths is None else cycle([Exercise(space, path) for path in paths])
+    rounds = models(
+        (lambda rng: invent(space, rng)) if given is None else (lambda rng: next(given, None)),
+        Learned(moves=moves),
+        Model.default(),
+        rounds=3,
+        queries=queries,
         seed=seed,
-        max_checks=max_checks,
-        infeasible=exercise.infeasible,
+        track=track,
     )
-    return np.concatenate([b.lessons.to_array() for b in recorder.beliefs]).view(LESSON).ravel()
+    model = next(rounds)
+    try:
+        for model in rounds:  # noqa: B007
+            pass
+    except KeyboardInterrupt:
+        pass
+    return model
+
+
+def models(
+    exercise: Callable[[np.random.Generator], Exercise | None],
+    method: Learned,
+    prior: Model,
+    *,
+    rounds: int,
+    queries: int,
+    seed: int,
+    track: Track,
+) -> Iterator[Model]:
+    """The model after each round. Prices and draws vary, so that it serves any setting."""
+    rng, model = np.random.default_rng(inputs.count("seed", seed)), prior
+    each = -(-inputs.count("queries", queries, least=1) // rounds)
+    remembered: list[list[Any]] = []
+    for number in range(1, rounds + 1):
+        new = []
+        for _ in track(range(each), f"Round {number} of {rounds}"):
+            price, draws = 10 ** rng.uniform(-5, -3.5), int(2 ** rng.uniform(2, 7.5))
+            if (drawn := exercise(rng)) is not None:
+                pupil = replace(method, model=model, price=price, draws=draws)
+                new.append(practise(drawn, pupil, int(rng.integers(2**62)), _MOST_CHECKS))
+        remembered = [*remembered, new][-_ROUNDS_REMEMBERED:]
+        lessons = [part for batch in remembered for part in batch if len(part)]
+        if not lessons:
+            raise PathoptError("found no path with a corner to practise on; pass some as paths")
+        model = fit(np.concatenate(lessons), start=model, prior=prior, iterations=_ITERATIONS)
+        yield model

@@ -3,10 +3,9 @@
 from pathopt.shortcut.moves.corner import CornerCut
 from pathopt.shortcut.moves.detour import Detour
 from pathopt.shortcut.moves.move import Move
-from pathopt.shortcut.moves.nudge import Nudge
 from pathopt.shortcut.moves.partial import Partial
 from pathopt.shortcut.moves.removal import Removal
 from pathopt.shortcut.moves.uniform import UniformChord
 from pathopt.shortcut.moves.waypoints import WaypointChord
 
-__all__ = ["CornerCut", "Detour", "Move", "Nudge", "Partial", "Removal", "UniformChord", "WaypointChord"]
+__all__ = ["CornerCut", "Detour", "Move", "Partial", "Removal", "UniformChord", "WaypointChord"]

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from pathopt.core import inputs
+from pathopt.core.compile import inline
 from pathopt.core.random import Stream
 from pathopt.core.struct import Struct, virtual
 from pathopt.shortcut.candidate import Candidate
@@ -12,18 +13,43 @@ from pathopt.shortcut.polyline import Polyline
 class Move(Struct):
     """Args:
     weight: how often it is drawn, relative to the other moves.
+    onset: it reaches that weight only after so many tests, because others pay better at first.
     """
 
     name: ClassVar[str]
     weight: float
+    onset: int
 
-    def __init__(self, weight: float = 1.0) -> None:
+    def __init__(self, weight: float = 1.0, *, onset: int = 0) -> None:
         self.weight = inputs.positive("weight", weight)
+        self.onset = inputs.count("onset", onset)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.weight:g})"
+        return f"{type(self).__name__}({self.weight:g}, onset={self.onset})"
+
+    @inline
+    def weight_after(self, tests: int) -> float:
+        return self.weight * min((tests + 1) / (self.onset + 1), 1.0) ** 2
 
     @virtual
     def propose(self, path: Polyline, stream: Stream, out: Candidate) -> bool:
         """Draw a candidate into ``out``, or return False. It need be neither free nor shorter."""
         raise NotImplementedError
+
+    # The rest is for a move that remembers.
+
+    def prepared(self, dimension: int) -> "Move":
+        """The move with a memory of its own, for one thread."""
+        return self
+
+    @virtual
+    def begin(self) -> None:
+        """Start on a new stretch of path."""
+
+    @virtual
+    def failed(self, path: Polyline, candidate: Candidate) -> None:
+        """A candidate of this move's had a leg that collides."""
+
+    @virtual
+    def follow(self, candidate: Candidate) -> None:
+        """A candidate, of any move's, has become part of the path."""
