@@ -5,10 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pathopt.core import lanes
-from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.arrays import Vector
 from pathopt.core.compile import inline
-from pathopt.core.lanes import Lanes
 
 
 def path_length(path: ArrayLike) -> float:
@@ -63,27 +61,5 @@ def squared_gap(q: Vector, a: Vector, b: Vector) -> float:
     total = 0.0
     for k in range(len(q)):
         offset = q[k] - a[k] - t * (b[k] - a[k])
-        total += offset * offset
-    return total
-
-
-@inline
-def nearest_fractions(block: Matrix, a: Vector, b: Vector, reciprocal: float) -> Lanes:
-    """:func:`nearest_fraction` for the eight columns of a (d, 8) block at once.
-
-    ``reciprocal`` is 1 / |b − a|², which may be infinite.
-    """
-    along = lanes.splat(0.0)
-    for k in range(len(a)):
-        along += (lanes.load(block[k]) - a[k]) * (b[k] - a[k])
-    return lanes.minimum(lanes.maximum(along * reciprocal, 0.0), 1.0)
-
-
-@inline
-def squared_gaps(block: Matrix, a: Vector, b: Vector, reciprocal: float) -> Lanes:
-    """:func:`squared_gap`, likewise."""
-    t, total = nearest_fractions(block, a, b, reciprocal), lanes.splat(0.0)
-    for k in range(len(a)):
-        offset = lanes.load(block[k]) - a[k] - t * (b[k] - a[k])
         total += offset * offset
     return total

@@ -18,6 +18,7 @@ from pathopt.shortcut.learned import fit, lessons, training
 DEEPEST, FIRST, NOTHING = range(3)
 
 _DIMENSIONS = (2, 2, 2, 2, 2, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 10)
+_PATHS_A_WORLD = 3
 _HALVINGS = 7  # in the search for the first point of a collision
 
 
@@ -54,11 +55,17 @@ class Disguise(Geometry):
 
 
 def models(*, queries: int, seed: int) -> Iterator[Model]:
-    """Train from nothing, with a new world for each path. Gives the model after each round."""
+    """Train from nothing. Gives the model after each round."""
     names = [move.name for move in Learned.moves]
     blank = fit.untrained(names, np.random.default_rng(0))
+    worlds: list[Space] = []
+
+    def exercise(rng: np.random.Generator) -> lessons.Exercise | None:
+        worlds[:] = worlds[1:] or [world(rng)] * _PATHS_A_WORLD
+        return lessons.invent(worlds[0], rng)
+
     return training.models(
-        lambda rng: lessons.invent(world(rng), rng),
+        exercise,
         Learned(model=blank),
         blank,
         rounds=6,

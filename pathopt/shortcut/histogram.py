@@ -74,13 +74,13 @@ class HistogramBelief(Belief):
         self.collisions = Collisions(infeasible.shape[1])
 
     def begin(self, path: Polyline) -> None:
-        self.collisions.size = 0
+        self.collisions.clear(path)
         for i in range(len(self.given)):
             self.collisions.add(self.given[i])
 
     def chance(self, path: Polyline, candidate: Candidate, leg: int) -> float:
         length = candidate.legs[leg].length
-        gap = self.collisions.gap(candidate.points[leg], candidate.points[leg + 1])
+        gap = self.collisions.gap(candidate.points[leg], candidate.points[leg + 1], length)
         baseline = self.rates[int(min(length / self.width, len(self.rates) - 1))]
         return float(baseline * (1.0 - math.exp(-self.alpha * gap)))
 

@@ -20,6 +20,7 @@ from pathopt.shortcut.standard import Standard
 
 NO_CHOICE = -1
 
+_BLIND = 4  # a failure that teaches so little tires the search like this many tests
 _ROUNDING = 1e-13  # of the path's cost: a gain this small is no gain
 
 
@@ -38,6 +39,7 @@ class Rule(Struct):
     standard: Standard
     candidates: tuple[Candidate, ...]  # the best so far, and the one being drawn
     tests: int  # on this stretch
+    blind: int  # failed checks that did not say where
     most_tests: int
     window: int
 
@@ -59,12 +61,20 @@ class Rule(Struct):
         self.most_tests, self.window = most_tests, window
 
     def begin(self, path: Polyline) -> None:
-        self.tests = 0
+        self.tests = self.blind = 0
         self.prices.update(0)
         self.belief.begin(path)
         self.standard.begin(path.cost())
         for i in range(len(self.moves)):
             self.moves[i].begin()
+
+    @inline
+    def observe(self, path: Polyline, candidate: Candidate, leg: int, checker: Checker) -> None:
+        """Take in a leg that has just been tested."""
+        self.belief.observe(path, candidate, leg, checker)
+        if not candidate.legs[leg].free:
+            self.blind += not checker.located
+            self.moves[candidate.kind].failed(path, candidate)
 
     def follow(self, candidate: Candidate) -> None:
         for i in range(len(self.moves)):
@@ -76,10 +86,10 @@ class Rule(Struct):
         if path.size == 2 and not objective.custom:
             return NO_CHOICE
         self._weigh_moves()
-        self.prices.update(self.tests)
+        self.prices.update(self.tests + _BLIND * self.blind)
         least_price = self.prices.heeded(path, 0.0)
         best, spare, highest = NO_CHOICE, 0, 0.0
-        standard.open(self.tests)
+        standard.open()
         while standard.wants_more(best != NO_CHOICE, least_price) and not budget.late:
             budget.step(1)
             candidate = self.candidates[spare]
@@ -111,7 +121,7 @@ class Rule(Struct):
 
     @inline
     def _utility(self, path: Polyline, candidate: Candidate, bar: float) -> float:
-        """p·gain − expected price; or −∞ as soon as it is clear that p·gain is below the bar.
+        """(p·gain − price) for each check expected; or −∞ once p·gain is seen to miss the bar.
 
         For p, take the chance of the hardest leg, not the product over the legs. Neighbouring legs
         tend to pass together, and a detour that fails keeps the legs that passed.
@@ -127,9 +137,11 @@ class Rule(Struct):
             leg.chance = 1.0 if leg.known else self.belief.chance(path, candidate, i)
             p = min(p, leg.chance)
         candidate.order_legs()
-        price, reached = 0.0, 1.0  # the chance that a leg's test is needed
+        checks, price, reached = 0.0, 0.0, 1.0  # reached: the chance that a test is needed
         for n in range(candidate.size):
             leg = candidate.legs[candidate.legs[n].turn]
-            price += 0.0 if leg.known else reached * self.prices.heeded(path, leg.length)
+            if not leg.known:
+                checks += reached
+                price += reached * self.prices.heeded(path, leg.length)
             reached *= leg.chance
-        return p * gain - price
+        return (p * gain - price) / checks

@@ -80,9 +80,7 @@ class Search(Struct):
             if not legs[i].known:
                 legs[i].free = self.check(path, points[i], points[i + 1])
                 self.trace.attribute(candidate.kind, legs[i].chance)
-                self.rule.belief.observe(path, candidate, i, self.checker)
-            if not legs[i].free:
-                self.rule.moves[candidate.kind].failed(path, candidate)
+                self.rule.observe(path, candidate, i, self.checker)
             if not legs[i].free or self.checker.budget.late:
                 return False
         return True

@@ -15,11 +15,10 @@ class Standard(Struct):
     least_draws: int
     first_aspiration: float
     decay: float  # at each draw
-    patience: float  # fruitless draws before the search stops
-    patience_per_test: float
+    patience: int  # fruitless draws before the search stops
     aspiration: float  # the utility that a candidate must exceed
     drawn: int
-    draws_left: float
+    draws_left: int
 
     @classmethod
     def best_of(cls, draws: int, *, patience: int) -> "Standard":
@@ -29,15 +28,15 @@ class Standard(Struct):
         return standard
 
     @classmethod
-    def aspiring(cls, draws: float) -> "Standard":
+    def aspiring(cls, draws: float, *, patience: int) -> "Standard":
         """Take the first candidate above a bar that settles where one in about ``draws`` is.
 
         Unlike the best of a few, that is never a poor one, and most are dismissed by their gain
-        alone. A search that has gone on for long is slower to give up.
+        alone.
         """
         standard = cls()
         standard.first_aspiration, standard.decay = _FIRST_ASPIRATION, math.exp(-_FALL / draws)
-        standard.patience, standard.patience_per_test = 20 + 4 * draws, 0.5 * draws
+        standard.patience = patience
         return standard
 
     @inline
@@ -45,10 +44,10 @@ class Standard(Struct):
         self.aspiration = self.first_aspiration * cost
 
     @inline
-    def open(self, tests: int) -> None:
+    def open(self) -> None:
         """Start on the choice of the next test."""
         self.aspiration *= _RISE
-        self.drawn, self.draws_left = 0, self.patience + self.patience_per_test * tests
+        self.drawn, self.draws_left = 0, self.patience
 
     @inline
     def wants_more(self, found: bool, price: float) -> bool:

@@ -16,8 +16,6 @@ from pathopt.shortcut.polyline import Polyline
 
 LEARNING_RATE = 0.1  # after a test, a shift moves by this times (outcome − p)
 
-_THROUGH = 1e-7  # of its length: a leg this near a known collision goes through it
-
 
 class LearnedBelief(Belief):
     estimator: Estimator
@@ -40,7 +38,7 @@ class LearnedBelief(Belief):
         self.evidence.begin(path, self.given)
 
     def chance(self, path: Polyline, candidate: Candidate, leg: int) -> float:
-        if self._describe(path, candidate, leg).collision < _THROUGH:
+        if self._describe(path, candidate, leg).collision == 0.0:
             return 0.0
         a, b = candidate.points[leg], candidate.points[leg + 1]
         odds = self.estimator.log_odds(self.features, candidate.kind, a, b)

@@ -23,24 +23,17 @@ from pathopt.shortcut.moves import (
     Partial,
     Removal,
     UniformChord,
-    WaypointChord,
 )
 from pathopt.shortcut.prices import Prices
 from pathopt.shortcut.result import Smoothed
 from pathopt.shortcut.rule import Rule
 from pathopt.shortcut.standard import Standard
 
-MOVES = (
-    WaypointChord(1),
-    UniformChord(1),
-    CornerCut(1),
-    Removal(0.3, onset=20),
-    Detour(6, onset=40),
-    Partial(0.5, onset=20),
-)
+MOVES = (Removal(1), UniformChord(1), CornerCut(1), Detour(6, onset=50), Partial(0.5, onset=20))
 
-_PRICE = 5e-5
+_PRICE = 6e-5
 _STAMINA = 200
+_PATIENCE = 1500  # fruitless draws; far fewer on a tight budget, which asks for speed
 _AMPLE = 150  # checks; a budget of n times as many lowers the price n² times
 _MOST_GENEROUS = 10
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
@@ -54,10 +47,10 @@ class Learned:
 
     Args:
         price: what a check costs, as a fraction of the path's length or cost. The run stops when
-            no test is expected to gain that much. By default 5e-5, and less if ``max_checks`` is
+            no test is expected to gain that much. By default 6e-5, and less if ``max_checks`` is
             more than that price would use.
         draws: about how many candidates to consider for each test. By default it grows with the
-            space's ``check_cost``: 6 for a few balls, 85 for a callback.
+            space's ``check_cost``: 4 for a few balls, 57 for a callback.
         model: a :class:`Model`, or a function ``(features, move, a, b) -> probability`` for the
             leg from a to b.
         moves: the kinds of move, with their weights.
@@ -105,14 +98,17 @@ class Learned:
 
     def rule(self, task: Task) -> Rule:
         checks = task.budget.max_checks
-        generosity = 1 if checks == UNLIMITED else min(max(checks / _AMPLE, 1), _MOST_GENEROUS)
+        means = 1 if checks == UNLIMITED else checks / _AMPLE
+        generosity = min(max(means, 1), _MOST_GENEROUS)
         price = self.price or _PRICE / generosity**2
         stamina = _STAMINA * max(math.sqrt(_PRICE / price), 1)
+        draws = self.draws or self._usual_draws(task) * generosity**0.5
+        patience = int(10 * draws + _PATIENCE * min(means, 2) ** 2)
         return Rule(
             tuple(self.moves),
             self._belief(task),
             Prices(check=price, waypoint=2 * price, stamina=stamina),
-            Standard.aspiring(self.draws or self._usual_draws(task)),
+            Standard.aspiring(draws, patience=patience),
             dimension=task.space.dimension,
             window=_WINDOW,
         )
@@ -132,4 +128,4 @@ class Learned:
     def _usual_draws(self, task: Task) -> float:
         if task.custom_cost or not isinstance(self.model, Model):
             return _DRAWS_THROUGH_PYTHON
-        return min(max(6 * math.sqrt(task.space.check_cost), 2), 1000)
+        return min(max(4 * task.space.check_cost**0.5, 2), 1000)

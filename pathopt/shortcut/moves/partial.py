@@ -10,13 +10,14 @@ from pathopt.shortcut.polyline import Polyline
 class Partial(Move):
     """Straighten one coordinate, or a few, between two waypoints, and leave the others be.
 
-    It pays where obstacles bind only some coordinates, as they do for an arm.
+    It pays where obstacles bind only some coordinates, as they do for an arm. In the plane
+    it does not.
     """
 
     name = "partial"
 
     def propose(self, path: Polyline, stream: Stream, out: Candidate) -> bool:
-        if path.size < 3:
+        if path.size < 3 or path.points.shape[1] < 3:
             return False
         legs = 2 + stream.below(min(path.size - 1, MOST_LEGS) - 1)
         first = stream.below(path.size - legs)

@@ -1,5 +1,7 @@
 """Fewer waypoints."""
 
+import math
+
 from pathopt.core.random import Stream
 from pathopt.shortcut.candidate import Candidate
 from pathopt.shortcut.moves.move import Move
@@ -7,13 +9,16 @@ from pathopt.shortcut.polyline import Polyline
 
 
 class Removal(Move):
-    """Drop one waypoint. That is worth a little even if the path gets no shorter."""
+    """Drop a run of waypoints, from one to all. That is worth a little even if it gains nothing."""
 
     name = "removal"
 
     def propose(self, path: Polyline, stream: Stream, out: Candidate) -> bool:
-        if path.size < 3:
+        corners = path.size - 2
+        if corners == 0:
             return False
-        before = float(stream.below(path.size - 2))
-        out.span(path, before, before + 2, 1)
+        # As likely one as two or three, or four to seven, and so on.
+        dropped = min(int(math.exp(stream.random() * math.log(2 * corners))), corners)
+        before = stream.below(corners - dropped + 1)
+        out.span(path, float(before), float(before + dropped + 1), 1)
         return True
