@@ -21,7 +21,7 @@ from pathopt.shortcut.result import Smoothed
 
 METHODS: dict[str, type[Method]] = {"learned": Learned, "greedy": Greedy, "random": RandomShortcuts}
 
-_MOST_IN_A_BATCH = 512
+_MOST_IN_A_BATCH = 1024
 
 
 def smooth(

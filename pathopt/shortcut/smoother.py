@@ -1,37 +1,20 @@
 """From an input path to a verified result: the search, stretch by stretch, and the last checks."""
 
 import math
-from typing import Annotated, Any
+from typing import Any
 
-import numpy as np
-
-from pathopt.core.arrays import Flags, Indices, Matrix, layout
+from pathopt.core.arrays import Flags, Indices, Matrix
 from pathopt.core.budget import UNLIMITED
 from pathopt.core.compile import kernel
 from pathopt.core.points import PointList
 from pathopt.core.struct import Struct
 from pathopt.cspaces.metric import distance
 from pathopt.shortcut.polyline import GIVEN, SURE, Polyline
+from pathopt.shortcut.result import Reports
 from pathopt.shortcut.search import CONVERGED, MAX_CHECKS, Search
 
 # What became of the input.
 FREE, COLLIDES, INFINITE_COST = range(3)
-
-REPORT = np.dtype(
-    [
-        ("verdict", "i8"),
-        ("stop", "i8"),
-        ("length", "f8"),
-        ("cost", "f8"),
-        ("motion_checks", "i8"),
-        ("state_checks", "i8"),
-        ("seconds", "f8"),  # known only under a time limit
-        ("path_end", "i8"),  # where this path's rows end in the batch's arrays
-        ("trace_end", "i8"),
-        ("infeasible_end", "i8"),
-    ]
-)
-Reports = Annotated[Any, layout(REPORT)]
 
 _HOPEFUL_SHARE = 0.75  # of a budget, spent before the checks that were put off are made
 _WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is gone over once more

@@ -12,6 +12,7 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.budget import UNLIMITED
 from pathopt.core.errors import PathoptError
+from pathopt.shortcut.belief import Belief
 from pathopt.shortcut.learned.belief import LEARNING_RATE, LearnedBelief
 from pathopt.shortcut.learned.estimator import Estimate, Estimator, FunctionEstimator
 from pathopt.shortcut.learned.model import Model
@@ -35,7 +36,7 @@ _PRICE = 6e-5
 _STAMINA = 200
 _PATIENCE = 1500  # fruitless draws; far fewer on a tight budget, which asks for speed
 _AMPLE = 150  # checks; a budget of n times as many lowers the price n² times
-_MOST_GENEROUS = 10
+_HASTY_PRICE, _HASTY_STAMINA, _HASTY_PATIENCE = 2e-3, 50, 20
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
 _WINDOW = 32
 _REMEMBERED = 4096  # collisions
@@ -52,7 +53,8 @@ class Learned:
         draws: about how many candidates to consider for each test. By default it grows with the
             space's ``check_cost``: 4 for a few balls, 57 for a callback.
         model: a :class:`Model`, or a function ``(features, move, a, b) -> probability`` for the
-            leg from a to b.
+            leg from a to b. With None, whatever would gain more than the price (2e-3 by default)
+            is tested. That takes more checks, but less time if a check is as cheap as a thought.
         moves: the kinds of move, with their weights.
         shifts, collisions: experience of one space, which :meth:`after` gathers.
 
@@ -68,7 +70,7 @@ class Learned:
 
     price: float | None = None
     draws: int | None = None
-    model: Model | Estimate = field(default_factory=Model.default)
+    model: Model | Estimate | None = field(default_factory=Model.default)
     moves: Sequence[Move] = MOVES
     shifts: Mapping[str, float] = field(default_factory=dict, repr=False)
     collisions: ArrayLike = field(default=(), repr=False)
@@ -78,7 +80,7 @@ class Learned:
             inputs.positive("price", self.price)
         if self.draws is not None:
             inputs.count("draws", self.draws, least=1)
-        if not callable(self.model):
+        if self.model is not None and not callable(self.model):
             raise PathoptError(
                 f"model must be a function or a Model, as from Model.load(file); got {self.model!r}"
             )
@@ -88,6 +90,8 @@ class Learned:
     def after(self, result: Smoothed) -> Self:
         """This method, with what a run taught it. Use it only while the obstacles stay put."""
         trace, shifts = result.trace, dict(self.shifts)
+        if self.model is None:
+            return self
         moves, surprises = trace.move, trace.free - trace.chance
         for move in {move.name for move in self.moves}:
             # Half of what one run says is chance.
@@ -97,27 +101,35 @@ class Learned:
         return replace(self, shifts=shifts, collisions=known[-_REMEMBERED:])
 
     def rule(self, task: Task) -> Rule:
+        belief, prices, standard = self._hasty() if self.model is None else self._thoughtful(task)
+        moves, dimension = tuple(self.moves), task.space.dimension
+        return Rule(moves, belief, prices, standard, dimension=dimension, window=_WINDOW)
+
+    def _hasty(self) -> tuple[Belief, Prices, Standard]:
+        price = self.price or _HASTY_PRICE
+        prices = Prices(check=price, waypoint=price, stamina=_HASTY_STAMINA)
+        return Belief(), prices, Standard.best_of(self.draws or 1, patience=_HASTY_PATIENCE)
+
+    def _thoughtful(self, task: Task) -> tuple[Belief, Prices, Standard]:
         checks = task.budget.max_checks
-        means = 1 if checks == UNLIMITED else checks / _AMPLE
-        generosity = min(max(means, 1), _MOST_GENEROUS)
-        price = self.price or _PRICE / generosity**2
-        stamina = _STAMINA * max(math.sqrt(_PRICE / price), 1)
-        draws = self.draws or self._usual_draws(task) * generosity**0.5
-        patience = int(10 * draws + _PATIENCE * min(means, 2) ** 2)
-        return Rule(
-            tuple(self.moves),
-            self._belief(task),
-            Prices(check=price, waypoint=2 * price, stamina=stamina),
-            Standard.aspiring(draws, patience=patience),
-            dimension=task.space.dimension,
-            window=_WINDOW,
+        means = 1 if checks == UNLIMITED else min(max(checks / _AMPLE, 1 / 6), 10)
+        price = self.price or _PRICE / max(means, 1) ** 2
+        prices = Prices(
+            check=price,
+            # Spare waypoints take checks to move, which a tight budget cannot afford.
+            waypoint=2 * max(price, _PRICE / means**2 if means < 1 else 0),
+            stamina=_STAMINA * max(math.sqrt(_PRICE / price), 1),
         )
+        draws = self.draws or self._usual_draws(task) * math.sqrt(max(means, 1))
+        patience = int(5 * draws + _PATIENCE * min(means, 2) ** 3)
+        return self._belief(task), prices, Standard.aspiring(draws, patience=patience)
 
     def _belief(self, task: Task) -> LearnedBelief:
         names = [move.name for move in self.moves]
         if isinstance(self.model, Model):
             estimator: Estimator = self.model.network(tuple(names))
         else:
+            assert self.model is not None
             estimator = FunctionEstimator(self.model, names, task.budget)
         shifts = np.array([self.shifts.get(name, 0.0) for name in names], np.float64)
         return LearnedBelief(estimator, shifts, self._known(task.infeasible))

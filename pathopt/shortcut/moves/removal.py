@@ -1,7 +1,5 @@
 """Fewer waypoints."""
 
-import math
-
 from pathopt.core.random import Stream
 from pathopt.shortcut.candidate import Candidate
 from pathopt.shortcut.moves.move import Move
@@ -18,7 +16,10 @@ class Removal(Move):
         if corners == 0:
             return False
         # As likely one as two or three, or four to seven, and so on.
-        dropped = min(int(math.exp(stream.random() * math.log(2 * corners))), corners)
+        octaves = 1
+        while corners >> octaves:
+            octaves += 1
+        dropped = min(int((1 << octaves) * stream.octaves(octaves)), corners)
         before = stream.below(corners - dropped + 1)
         out.span(path, float(before), float(before + dropped + 1), 1)
         return True
