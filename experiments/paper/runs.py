@@ -14,7 +14,7 @@ from pathopt.experiments import worlds
 from pathopt.experiments.report import Row
 from pathopt.experiments.worlds import Query
 from pathopt.planners import Plan, prm, rrt, rrt_connect
-from pathopt.shortcut import Greedy, Method, RandomShortcuts, Smoothed, Trace, smooth
+from pathopt.shortcut import Greedy, Learned, Method, RandomShortcuts, Smoothed, Trace, smooth
 
 _STEP = 0.05
 
@@ -57,6 +57,7 @@ class Settings:
         return {
             "random": RandomShortcuts(iterations=self.iterations, cost_rate=self.cost_rate),
             "greedy": Greedy(cost_rate=self.cost_rate, alpha=self.alpha),
+            "learned": Learned(draws=57),  # it thinks as it would through a callback
         }
 
 

@@ -11,6 +11,7 @@ from typer import Argument, Option
 class Benchmark(StrEnum):
     KERNEL = "kernel"
     PLANNERS = "planners"
+    SMOOTHERS = "smoothers"
 
 
 def bench(

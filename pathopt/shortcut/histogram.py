@@ -13,6 +13,7 @@ import numpy as np
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.budget import Budget
+from pathopt.core.compile import inline
 from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.space import Space, require_space
 from pathopt.shortcut.belief import Belief
@@ -81,6 +82,10 @@ class HistogramBelief(Belief):
     def chance(self, path: Polyline, candidate: Candidate, leg: int) -> float:
         length = candidate.legs[leg].length
         gap = self.collisions.gap(candidate.points[leg], candidate.points[leg + 1], length)
+        return self.estimate(length, gap)
+
+    @inline
+    def estimate(self, length: float, gap: float) -> float:
         baseline = self.rates[int(min(length / self.width, len(self.rates) - 1))]
         return float(baseline * (1.0 - math.exp(-self.alpha * gap)))
 

@@ -23,6 +23,7 @@ class LearnedBelief(Belief):
     given: Matrix
     first_shifts: Vector
     shifts: Vector  # of the log-odds, for each kind of move
+    learning_rate: float
     features: Vector
     recording: bool
     tested: PointList  # the features of each leg tested, if recording
@@ -31,6 +32,7 @@ class LearnedBelief(Belief):
         self.estimator, self.evidence = estimator, Evidence(infeasible.shape[1])
         self.given = infeasible
         self.first_shifts, self.shifts = shifts, shifts.copy()
+        self.learning_rate = LEARNING_RATE
         self.features = np.empty(len(Features._fields))
         self.tested = PointList(len(self.features), capacity=1)
 
@@ -49,7 +51,7 @@ class LearnedBelief(Belief):
             self._describe(path, candidate, leg)
             self.tested.append(self.features)
         outcome = candidate.legs[leg]
-        self.shifts[candidate.kind] += LEARNING_RATE * (outcome.free - outcome.chance)
+        self.shifts[candidate.kind] += self.learning_rate * (outcome.free - outcome.chance)
         self.evidence.observe(candidate, leg, checker)
 
     def finish(self) -> None:

@@ -28,7 +28,7 @@ class Detour(Move):
     arriving: Branches
 
     def prepared(self, dimension: int) -> "Detour":
-        move = Detour(self.weight, onset=self.onset)
+        move = type(self)(self.weight, onset=self.onset)
         move.leaving = Branches(dimension, arriving=False)
         move.arriving = Branches(dimension, arriving=True)
         return move

@@ -1,0 +1,80 @@
+"""How well the model and the paper's estimator foretell tests, in worlds that neither has seen."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pathopt.core.arrays import Vector
+from pathopt.core.progress import Track
+from pathopt.cspaces import Space
+from pathopt.experiments.benchmarks.smoothers.suites import Case, Suite
+from pathopt.experiments.report import Table
+from pathopt.plot.style import BLUE, GREEN, GREY, figure
+from pathopt.shortcut import Features, Greedy, Histogram, Learned, Model
+from pathopt.shortcut.histogram import HistogramBelief
+from pathopt.shortcut.learned.lessons import Exercise, practise
+
+_ESTIMATORS = {"learned": GREEN, "paper's": BLUE}
+_PATHS = 20  # of each case
+_CHECKS = 100
+
+
+def run(suites: Sequence[Suite], folder: Path, track: Track) -> Table:
+    """Each estimator chooses legs to test. Both are then scored on both sets of legs."""
+    rows, pooled = [], {name: np.empty((3, 0)) for name in _ESTIMATORS}
+    for suite, chooser in track(list(product(suites, _ESTIMATORS)), "Calibrating"):
+        tests = suite.gather(lambda case: _tests(case, chooser))  # noqa: B023
+        free, *chances = tests
+        scores = {
+            f"Brier, {name}": round(float(np.mean((p - free) ** 2)), 3)
+            for name, p in zip(_ESTIMATORS, chances, strict=True)
+        }
+        rows.append({"World": suite.name, "Legs chosen by": chooser, "Tests": len(free), **scores})
+        pooled[chooser] = np.hstack([pooled[chooser], tests])
+    _plot(pooled, folder / "smoothers-reliability.png")
+    table = Table("Calibration", rows, "Lower is better; always saying ½ scores 0.25.")
+    table.save(folder / "smoothers-calibration.csv")
+    return table
+
+
+def _papers_belief(space: Space) -> HistogramBelief:
+    nothing = np.empty((0, space.dimension))
+    return HistogramBelief(Histogram.of(space), Greedy.alpha / space.extent, nothing)
+
+
+def _tests(case: Case, chooser: str) -> Any:
+    """Three rows: whether each leg was free, and the chance that each estimator gave it."""
+    model, papers = Model.default(), _papers_belief(case.space)
+
+    def estimate(features: Features, move: str, a: Vector, b: Vector) -> float:
+        length = math.dist(a, b)
+        return papers.estimate(length, features.collision * length)
+
+    method = Learned(model=model if chooser == "learned" else estimate, draws=12)
+    exercises = [Exercise(case.space, path) for path in case.paths[:_PATHS]]
+    lessons = np.concatenate([practise(exercise, method, 0, _CHECKS) for exercise in exercises])
+    rows = []
+    for values, move, length, _, free in lessons.tolist():
+        features = Features(*values)
+        gap = features.collision * length
+        rows.append((free, model(features, move), papers.estimate(length, gap)))
+    return np.array(rows).reshape(-1, 3).T
+
+
+def _plot(pooled: dict[str, Any], file: Path) -> None:
+    with figure((6.0, 3.1), file) as canvas:
+        for axes, (chooser, tests) in zip(canvas.subplots(1, 2), pooled.items(), strict=True):
+            free, *chances = tests
+            axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+            for (name, color), p in zip(_ESTIMATORS.items(), chances, strict=True):
+                bins = np.minimum(10 * p, 9).astype(np.int64)
+                used = [bins == i for i in range(10) if (bins == i).sum() >= 20]
+                x, y = [p[rows].mean() for rows in used], [free[rows].mean() for rows in used]
+                axes.plot(x, y, "o-", color=color, label=f"{name.capitalize()} estimator")
+            title = f"Legs that the {chooser} estimator chose"
+            axes.set(title=title, xlabel="Chance given", ylabel="Share free", aspect="equal")
+        axes.legend(loc="lower right")

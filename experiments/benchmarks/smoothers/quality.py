@@ -1,0 +1,110 @@
+"""Length against checks and against time, when every smoother calls the same Python checker."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import groupby, product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pathopt.core.progress import Track
+from pathopt.cspaces import FunctionSpace
+from pathopt.experiments.benchmarks import ompl_wheel
+from pathopt.experiments.benchmarks.callbacks import collision_finder
+from pathopt.experiments.benchmarks.smoothers.suites import Case, Suite
+from pathopt.experiments.benchmarks.timing import Measured
+from pathopt.experiments.report import Table
+from pathopt.plot.style import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, figure
+from pathopt.shortcut import Greedy, Histogram, Learned, Method, RandomShortcuts, smooth
+
+_COLORS = (GREEN, BLUE, ORANGE, RED, PURPLE, SKY)
+
+
+class Entrant(NamedTuple):
+    method: str
+    setting: str
+    shown: bool  # in the table; the others are points of the curves
+    measure: Callable[[Case], Measured]
+
+
+def run(suites: Sequence[Suite], folder: Path, track: Track) -> Table:
+    entrants, rows, shown = list(_entrants()), [], []
+    _ours(Learned(), None, suites[0].cases[0])  # compile
+    for suite, entrant in track(list(product(suites, entrants)), "Smoothing"):
+        seconds, checks, lengths = suite.gather(entrant.measure)
+        row = {
+            "World": suite.name,
+            "Method": entrant.method,
+            "Setting": entrant.setting,
+            "Length": round(suite.ratio(lengths), 4),
+            "Checks": round(checks.mean(), 1),
+            "Milliseconds": round(1e3 * seconds.mean(), 3),
+        }
+        rows.append(row)
+        shown += [row] if entrant.shown else []
+    Table("", rows).save(folder / "smoothers.csv")
+    for effort, name in (("Checks", "checks"), ("Milliseconds", "time")):
+        _plot(rows, effort, folder / f"smoothers-{name}.png")
+    note = (
+        "Means. Length is the ratio to the exact optimum; in 6-D, to the straight line. "
+        f"All call one exact Python checker. OMPL {ompl_wheel.version() or 'is not installed'}."
+    )
+    return Table("Length, checks and time through a callback", shown, note)
+
+
+def _entrants() -> Iterator[Entrant]:
+    for checks in (5, 10, 15, 25, 40, 70, None, 400, 1500):
+        setting, shown = _budget(checks), checks in (25, None, 1500)
+        yield Entrant("learned", setting, shown, partial(_ours, Learned(), checks))
+    for checks in (5, 10, 20, None):
+        yield Entrant("greedy", _budget(checks), checks is None, partial(_greedy, checks))
+    for draws in (10, 30, 100, 300, 1000):
+        random = partial(_ours, RandomShortcuts(iterations=draws), None)
+        yield Entrant("random", f"iterations={draws}", draws == 1000, random)
+    if ompl_wheel.version():
+        yield Entrant("OMPL simplifyMax", "default", True, partial(_ompl, "simplifyMax", ()))
+        for steps in (10, 30, 100, 300, 1000):
+            chords = partial(_ompl, "partialShortcutPath", (steps, steps))
+            yield Entrant("OMPL partialShortcutPath", f"steps={steps}", steps == 1000, chords)
+        for delta in (1.0, 0.2, 0.1, 0.05):
+            rope = partial(_ompl, "ropeShortcutPath", (delta,))
+            yield Entrant("OMPL ropeShortcutPath", f"delta={delta}", delta == 0.05, rope)
+
+
+def _budget(checks: int | None) -> str:
+    return "default" if checks is None else f"max_checks={checks}"
+
+
+def _ours(method: Method, max_checks: int | None, case: Case) -> Measured:
+    space = FunctionSpace(bounds=case.space.bounds, find_collision=collision_finder(case.space))
+    rows = []
+    for path in case.paths:
+        started = time.perf_counter()
+        result = smooth(path, space, method=method, max_checks=max_checks)
+        rows.append((time.perf_counter() - started, result.motion_checks, result.length))
+    return Measured(*np.array(rows).T)
+
+
+def _greedy(max_checks: int | None, case: Case) -> Measured:
+    """Learning p₀, once for each space, is not charged to it."""
+    return _ours(Greedy(histogram=Histogram.of(case.space)), max_checks, case)
+
+
+def _ompl(routine: str, arguments: tuple[float, ...], case: Case) -> Measured:
+    return ompl_wheel.Peer(case.space).simplify(routine, case.paths, *arguments)
+
+
+def _plot(rows: Sequence[dict[str, Any]], effort: str, file: Path) -> None:
+    worlds = [(name, list(part)) for name, part in groupby(rows, lambda row: row["World"])]
+    with figure((2.5 * len(worlds), 3.1), file) as canvas:
+        for axes, (world, part) in zip(canvas.subplots(1, len(worlds)), worlds, strict=True):
+            methods = groupby(part, lambda row: row["Method"])
+            for color, (method, points) in zip(_COLORS, methods, strict=False):
+                x, y = np.array([(row[effort], row["Length"]) for row in points]).T
+                axes.plot(x, y, ".-" if len(x) > 1 else "D", color=color, label=method)
+            best = "straight line" if world.endswith("6d") else "optimum"
+            axes.set(title=world, xscale="log", xlabel=effort, ylabel=f"Length ÷ {best}")
+            axes.set_ylim(bottom=1)
+        canvas.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
