@@ -98,7 +98,7 @@ class BallTree(BoxTree):
         """Tell a collision from a graze, and leave the deepest point as the witness."""
         center, radius, deepest = self.centers[ball], self.radii[ball], checker.witness
         if by_touch:
-            return distance(a, center) <= radius + self.rounding
+            return bool(distance(a, center) <= radius + self.rounding)
         interpolate(a, b, nearest_fraction(center, a, b), deepest)
         squared = squared_distance(deepest, center)
         inside = squared < (radius - min(self.rounding, _DEEPEST_GRAZE * radius)) ** 2

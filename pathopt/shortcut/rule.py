@@ -85,13 +85,15 @@ class Rule(Struct):
         standard, budget = self.standard, checker.budget
         if path.size == 2 and not objective.custom:
             return NO_CHOICE
-        self._weigh_moves()
+        self._weigh_moves(self.tests)
         self.prices.update(self.tests + _BLIND * self.blind)
         least_price = self.prices.heeded(path, 0.0)
         best, spare, highest = NO_CHOICE, 0, 0.0
         standard.open()
         while standard.wants_more(best != NO_CHOICE, least_price) and not budget.late:
             budget.step(1)
+            if standard.starts_to_despair():
+                self._weigh_moves(UNLIMITED)
             candidate = self.candidates[spare]
             candidate.kind = self._draw_kind(stream)
             proposed = self.moves[candidate.kind].propose(path, stream, candidate)
@@ -105,10 +107,10 @@ class Rule(Struct):
         return best
 
     @inline
-    def _weigh_moves(self) -> None:
+    def _weigh_moves(self, tests: int) -> None:
         total = 0.0
         for i in range(len(self.moves)):
-            total += self.moves[i].weight_after(self.tests)
+            total += self.moves[i].weight_after(tests)
             self.shares[i] = total
 
     @inline

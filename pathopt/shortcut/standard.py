@@ -5,7 +5,8 @@ import math
 from pathopt.core.compile import inline
 from pathopt.core.struct import Struct
 
-_FIRST_ASPIRATION = 0.05  # of the path's cost
+_FIRST_ASPIRATION = 0.02  # of the path's cost
+_A_FEW = 10  # fruitless draws
 _FALL, _RISE = 0.5, math.exp(0.4)  # less rise than fall, because good candidates run out
 
 
@@ -48,6 +49,10 @@ class Standard(Struct):
         """Start on the choice of the next test."""
         self.aspiration *= _RISE
         self.drawn, self.draws_left = 0, self.patience
+
+    @inline
+    def starts_to_despair(self) -> bool:
+        return self.draws_left == self.patience - _A_FEW
 
     @inline
     def wants_more(self, found: bool, price: float) -> bool:

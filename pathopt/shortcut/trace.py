@@ -65,7 +65,7 @@ class Trace:
     @property
     def move(self) -> NDArray[np.str_]:
         """The name of the move that check k was for; empty if it verified an edge of the path."""
-        return np.array([*self._moves, ""]).take(self._rows["move"])
+        return np.array([*self._moves, ""])[self._rows["move"].tolist()]
 
     @property
     def chance(self) -> Vector:

@@ -20,3 +20,13 @@ def test_planners_are_timed_beside_ompl(run):
     rows = read("planners.csv")
     assert [row["Planner"] for row in rows] == ["RRT", "RRTConnect", "PRM"]
     assert all(float(row["OMPL, callback"]) > 0 for row in rows)
+
+
+def test_the_smoothers_are_compared(run):
+    assert run("bench", "smoothers", "--quick")[0] == 0
+    rows = [row for row in read("smoothers.csv") if row["World"] == "lattice"]
+    lengths = {(row["Method"], row["Setting"]): float(row["Length"]) for row in rows}
+    assert 1 <= lengths["learned", "default"] < lengths["random", "iterations=30"]
+    for row in read("smoothers-calibration.csv"):
+        assert float(row["Brier, learned"]) < float(row["Brier, paper's"])
+    assert len(list(Path("results").glob("smoothers-*.png"))) == 3

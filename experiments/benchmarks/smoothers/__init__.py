@@ -9,13 +9,12 @@ from pathopt.experiments.report import Table
 
 
 def run(folder: Path, track: Track, quick: bool) -> list[Table]:
-    worlds = suites(5 if quick else 200)
+    paths, rounds, seeds = (5, 1, 1) if quick else (200, 15, 3)
+    worlds = suites(paths)
     return [
         quality.run(worlds, folder, track),
-        speed.run(worlds, folder, track, rounds=1 if quick else 15),
+        speed.run(worlds, folder, track, rounds),
         calibration.run(worlds, folder, track),
-        ablation.run(
-            [*worlds, prisms(5 if quick else 200)], folder, track, seeds=1 if quick else 5
-        ),
+        ablation.run([*worlds, prisms(paths)], folder, track, seeds),
         scaling.run((100, 1000) if quick else (1000, 10_000, 100_000), folder, track),
     ]

@@ -49,17 +49,19 @@ def run(suites: Sequence[Suite], folder: Path, track: Track) -> Table:
         _plot(rows, effort, folder / f"smoothers-{name}.png")
     note = (
         "Means. Length is the ratio to the exact optimum; in 6-D, to the straight line. "
-        f"All call one exact Python checker. OMPL {ompl_wheel.version() or 'is not installed'}."
+        f"All call one exact Python checker. Our checks include those of the input's own edges. "
+        f"OMPL {ompl_wheel.version() or 'is not installed'}."
     )
     return Table("Length, checks and time through a callback", shown, note)
 
 
 def _entrants() -> Iterator[Entrant]:
-    for checks in (5, 10, 15, 25, 40, 70, None, 400, 1500):
-        setting, shown = _budget(checks), checks in (25, None, 1500)
+    for checks in (5, 10, 15, 25, 40, 70, None, 1000):
+        setting, shown = _budget(checks), checks in (25, None, 1000)
         yield Entrant("learned", setting, shown, partial(_ours, Learned(), checks))
-    for checks in (5, 10, 20, None):
-        yield Entrant("greedy", _budget(checks), checks is None, partial(_greedy, checks))
+    # In the plane greedy stops long before 2000. In 6-D a few runs go on for many thousands.
+    for checks in (5, 10, 20, 2000):
+        yield Entrant("greedy", _budget(checks), checks == 2000, partial(_greedy, checks))
     for draws in (10, 30, 100, 300, 1000):
         random = partial(_ours, RandomShortcuts(iterations=draws), None)
         yield Entrant("random", f"iterations={draws}", draws == 1000, random)

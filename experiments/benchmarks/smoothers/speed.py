@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from pathopt.core.progress import Track
 from pathopt.experiments.benchmarks import ompl_native
 from pathopt.experiments.benchmarks.smoothers.suites import Case, Suite
@@ -30,9 +32,8 @@ def run(suites: Sequence[Suite], folder: Path, track: Track, rounds: int) -> Tab
 
 
 def _race(suite: Suite, rounds: int) -> list[Row]:
-    target = suite.ratio(
-        suite.gather(lambda c: ompl_native.run("simplifyMax", c.space, c.paths))[2]
-    )
+    peer = suite.gather(lambda case: ompl_native.run("simplifyMax", case.space, case.paths).lengths)
+    target = suite.ratio(peer)
     methods = {"Learned()": Learned(), "Learned(model=None)": Learned(model=None)}
     budgets = {name: _least_budget(suite, method, target) for name, method in methods.items()}
     rivals = {name: partial(_ours, suite, methods[name], budgets[name]) for name in methods}
@@ -71,10 +72,8 @@ def _ours(suite: Suite, method: Learned, checks: int) -> float:
 
 
 def _ompl(suite: Suite) -> float:
-    times = suite.gather(
-        lambda case: ompl_native.run("simplifyMax", case.space, [*case.paths] * _repeats(case))[0]
-    )
-    return float(times.mean())
+    runs = [ompl_native.run("simplifyMax", c.space, [*c.paths] * _repeats(c)) for c in suite.cases]
+    return float(np.mean([run.seconds for run in runs]))
 
 
 def _repeats(case: Case) -> int:

@@ -56,7 +56,8 @@ def prisms(paths: int) -> Suite:
     """The lattice with five more coordinates that no obstacle binds, like an arm's wrist."""
     plane, rng = worlds.lattice(), np.random.default_rng(0)
     space = Space(Disguise(plane, 7, DEEPEST), check_cost=1)
-    planned, best = [], []
+    planned: list[Matrix] = []
+    best = []
     for query in islice(worlds.queries(plane, 0), paths):
         first, last = rng.random((2, 5))
         start, goal = np.append(query.start, first), np.append(query.goal, last)

@@ -36,7 +36,7 @@ def fit(lessons: Any, *, start: Model, prior: Model, iterations: int) -> Model:
     def loss(packed: Vector) -> tuple[float, Vector]:
         layer, output, offset = _unpack(packed.astype(np.float32))
         gradient = _STIFFNESS * (packed - anchor)
-        total = gradient @ (packed - anchor) / 2
+        total = float(gradient @ (packed - anchor)) / 2
         d_layer, d_output, d_offset = _unpack(gradient)
         for first in range(0, len(x), _CHUNK):
             inputs, y = x[first : first + _CHUNK], free[first : first + _CHUNK]

@@ -30,7 +30,7 @@ from pathopt.shortcut.result import Smoothed
 from pathopt.shortcut.rule import Rule
 from pathopt.shortcut.standard import Standard
 
-MOVES = (Removal(1), UniformChord(1), CornerCut(1), Detour(6, onset=50), Partial(0.5, onset=20))
+MOVES = (Removal(1), UniformChord(1), CornerCut(1), Detour(6, onset=30), Partial(0.5, onset=20))
 
 _PRICE = 6e-5
 _STAMINA = 200

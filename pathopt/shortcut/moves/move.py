@@ -13,7 +13,7 @@ from pathopt.shortcut.polyline import Polyline
 class Move(Struct):
     """Args:
     weight: how often it is drawn, relative to the other moves.
-    onset: it reaches that weight only after so many tests, because others pay better at first.
+    onset: it reaches that weight only after so many tests, or when nothing else pays.
     """
 
     name: ClassVar[str]
