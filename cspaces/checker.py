@@ -10,15 +10,19 @@ from pathopt.core.arrays import Flags, Matrix, Vector
 from pathopt.core.budget import Budget
 from pathopt.core.compile import inline, kernel
 from pathopt.core.struct import Struct, virtual
-from pathopt.cspaces.metric import copy
+from pathopt.cspaces.metric import Metric, copy, euclidean
 
 
 class Geometry(Struct):
     low: Vector
     high: Vector
     exact: bool  # a free motion is proven free, and so is any part of it
+    sampled: bool  # a rough check is not enough for an edge of the result
+    grain: float  # about the smallest flaw that an inexact check finds
+    metric: Metric
 
-    def __init__(self, bounds: Matrix, *, exact: bool) -> None:
+    def __init__(self, bounds: Matrix, *, exact: bool, metric: Metric | None = None) -> None:
+        self.metric = metric or euclidean(len(bounds))
         self.low, self.high = bounds[:, 0].copy(), bounds[:, 1].copy()
         self.exact = exact
 
@@ -44,7 +48,7 @@ class Checker(Struct):
     geometry: Geometry
     budget: Budget  # counts the motion checks
     state_checks: int
-    rough: bool  # an estimate will do: sample at the resolution, no finer
+    rough: bool  # only trying a shortcut: sample coarsely, and refuse what is hard to prove
     located: bool  # the last motion failed, and `witness` says where
     witness: Vector
     scratch: Vector  # the geometry's to write on

@@ -1,12 +1,13 @@
-"""Distance and straight-line motion between configurations."""
+"""Distance and motion between configurations: Euclidean, and a space's own."""
 
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pathopt.core.arrays import Vector
-from pathopt.core.compile import inline
+from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.compile import inline, kernel
+from pathopt.core.struct import Struct, virtual
 
 
 def path_length(path: ArrayLike) -> float:
@@ -63,3 +64,108 @@ def squared_gap(q: Vector, a: Vector, b: Vector) -> float:
         offset = q[k] - a[k] - t * (b[k] - a[k])
         total += offset * offset
     return total
+
+
+class Metric(Struct):
+    """A space's distance and its motions. This one is ‖w·(b − a)‖, with angles going the short way.
+
+    A subclass overrides the virtual methods. Its weights and periods then only give a rough chart,
+    which guides the search.
+    """
+
+    calls_python = False
+
+    weights: Vector
+    periods: Vector  # 0 for a coordinate that does not wrap
+    low: Vector  # angles are kept from here to one period above
+    flat: bool  # plain Euclidean
+    erratic: bool  # the motion between two points of a motion may stray from it
+
+    def __init__(self, low: Vector, weights: Vector, periods: Vector) -> None:
+        self.low, self.weights, self.periods = low.copy(), weights, periods
+        self.flat = type(self) is Metric and (weights == 1).all() and not periods.any()
+
+    @inline
+    def distance(self, a: Vector, b: Vector) -> float:
+        return distance(a, b) if self.flat else self.curved_distance(a, b)
+
+    @inline
+    def interpolate(self, a: Vector, b: Vector, t: float, out: Vector) -> None:
+        """Exactly a at t = 0."""
+        if self.flat:
+            interpolate(a, b, t, out)
+        elif t == 0.0:
+            copy(a, out)
+        else:
+            self.curved_interpolate(a, b, t, out)
+
+    @inline
+    def turn(self, k: int, change: float) -> float:
+        """A change in coordinate k, the short way round."""
+        period = self.periods[k]
+        return change - period * math.floor(change / period + 0.5) if period > 0.0 else change
+
+    @inline
+    def offset(self, a: Vector, b: Vector, k: int) -> float:
+        """Coordinate k of b − a, in the chart."""
+        return float(b[k] - a[k] if self.flat else self.turn(k, b[k] - a[k]) * self.weights[k])
+
+    @inline
+    def squared_gap(self, q: Vector, a: Vector, b: Vector) -> float:
+        """From q to the segment from a to b, in the chart."""
+        along = squared = apart = 0.0
+        for k in range(len(q)):
+            e, u = self.offset(a, q, k), self.offset(a, b, k)
+            along, squared, apart = along + e * u, squared + u * u, apart + e * e
+        t = min(max(along / squared, 0.0), 1.0) if squared > 0.0 else 0.0
+        return max(apart - t * (2 * along - t * squared), 0.0)
+
+    @inline
+    def displace(self, q: Vector, step: Vector) -> None:
+        """Replace a step in the chart by the configuration that it leads to from q."""
+        for k in range(len(q)):
+            step[k] = q[k] + (step[k] if self.flat else step[k] / self.weights[k])
+        if not self.flat:
+            self.settle(step)
+
+    @inline
+    def wrap(self, q: Vector) -> None:
+        for k in range(len(q)):
+            low, period = self.low[k], self.periods[k]
+            if period > 0.0 and not low <= q[k] < low + period:
+                angle = low + (q[k] - low) % period
+                q[k] = angle if angle < low + period else low
+
+    @virtual
+    def curved_distance(self, a: Vector, b: Vector) -> float:
+        total = 0.0
+        for k in range(len(a)):
+            total += self.offset(a, b, k) ** 2
+        return math.sqrt(total)
+
+    @virtual
+    def curved_interpolate(self, a: Vector, b: Vector, t: float, out: Vector) -> None:
+        for k in range(len(out)):
+            out[k] = a[k] + t * self.turn(k, b[k] - a[k])
+        self.wrap(out)
+
+    @virtual
+    def settle(self, q: Vector) -> None:
+        """Make any numbers a proper configuration."""
+        self.wrap(q)
+
+    @kernel
+    def measure(self, starts: Matrix, ends: Matrix, out: Vector) -> None:
+        for i in range(len(out)):
+            out[i] = self.distance(starts[i], ends[i])
+
+    @kernel
+    def between(self, starts: Matrix, ends: Matrix, fractions: Vector, out: Matrix) -> None:
+        """``starts`` and ``ends`` have a row for each fraction, or one for all."""
+        for i in range(len(out)):
+            row = min(i, len(starts) - 1)
+            self.interpolate(starts[row], ends[row], fractions[i], out[i])
+
+
+def euclidean(dimension: int) -> Metric:
+    return Metric(np.zeros(dimension), np.ones(dimension), np.zeros(dimension))

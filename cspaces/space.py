@@ -14,11 +14,12 @@ from pathopt.cspaces.checker import Checker, Geometry
 
 
 class Space:
-    """A box of configurations, some of which collide. Motions are straight lines.
+    """A box of configurations, some of which collide. Motions are shortest paths.
 
     Attributes:
         bounds: (d, 2), the lowest and highest value of each coordinate.
         extent, diagonal: the longest side of that box, and the distance across it.
+        certifies: whether a motion that passes is proven free.
         check_cost: what a motion check costs, in units of scoring one candidate shortcut
             (about 0.1 µs). It is declared, not timed, so that runs repeat exactly.
     """
@@ -32,8 +33,9 @@ class Space:
         self.bounds: Matrix = np.column_stack([geometry.low, geometry.high])
         self.bounds.flags.writeable = False
         self.dimension = len(self.bounds)
-        self.extent = float(np.max(geometry.high - geometry.low))
-        self.diagonal = float(np.linalg.norm(geometry.high - geometry.low))
+        sides = (geometry.high - geometry.low) * geometry.metric.weights
+        self.extent, self.diagonal = float(sides.max()), float(np.linalg.norm(sides))
+        self.certifies = geometry.exact
         self.spares: dict[type, Any] = {}  # working memory that algorithms leave for their next run
 
     def __getstate__(self) -> dict[str, Any]:
@@ -84,6 +86,28 @@ class Space:
         free = np.empty(len(a), np.bool_)
         self._check_motions(Checker(self.geometry, Budget()), a, b, free)
         return free
+
+    def distances(self, starts: ArrayLike, ends: ArrayLike) -> Vector:
+        """(n,): the lengths of the motions from (n, d) starts to (n, d) ends."""
+        a, b = self._motions(starts, ends)
+        lengths = np.empty(len(a))
+        self.geometry.metric.measure(a, b, lengths)
+        return lengths
+
+    def length(self, path: ArrayLike) -> float:
+        """The length of an (n, d) path."""
+        points = self._batch("path", path)
+        return float(self.distances(points[:-1], points[1:]).sum())
+
+    def interpolate(self, starts: ArrayLike, ends: ArrayLike, fractions: ArrayLike) -> Matrix:
+        """(n, d): points at n fractions of the way along one motion, or along n motions."""
+        a, b = self._motions(starts, ends)
+        t = np.array(inputs.finite("fractions", inputs.floats("fractions", fractions)), ndmin=1)
+        if t.ndim > 1 or len(a) not in (1, len(t)):
+            raise PathoptError(f"got {len(a)} motions, but fractions of shape {t.shape}")
+        points = np.empty((len(t), self.dimension))
+        self.geometry.metric.between(a, b, t, points)
+        return points
 
     def find_collisions(self, starts: ArrayLike, ends: ArrayLike) -> Matrix:
         """(n, d): a colliding configuration on each segment; NaN where none is reported."""

@@ -16,6 +16,7 @@ from pathopt.core.compile import inline
 from pathopt.core.lanes import WIDTH
 from pathopt.core.points import PointList
 from pathopt.core.struct import Struct, virtual
+from pathopt.cspaces.metric import Metric
 
 _LEAF_SIZE = 4 * WIDTH
 _ROOT = 0
@@ -85,22 +86,29 @@ class _Cells(Struct):
         return int(q[self.cells[cell].axis] >= self.cells[cell].split)
 
     @inline
-    def squared_gap(self, cell: int, q: Vector) -> float:
+    def squared_gap(self, cell: int, q: Vector, metric: Metric) -> float:
         total = 0.0
         for k in range(len(q)):
-            gap = max(self.low[cell, k] - q[k], q[k] - self.high[cell, k], 0.0)
+            low, high = self.low[cell, k], self.high[cell, k]
+            if metric.flat:
+                gap = max(low - q[k], q[k] - high, 0.0)
+            else:
+                gap = abs(metric.turn(k, q[k] - (low + high) / 2)) - (high - low) / 2
+                gap = max(gap, 0.0) * metric.weights[k]
             total += gap * gap
         return total
 
 
 class Neighbours(PointList):
+    metric: Metric
     tree: _Cells
     found: Indices  # the answer to the last search, nearest first
     squared: Vector  # their squared distances
     measured: Vector
 
-    def __init__(self, dimension: int, wanted: int = 1) -> None:
-        """A search finds the ``wanted`` nearest points."""
+    def __init__(self, metric: Metric, wanted: int = 1) -> None:
+        """A search finds the ``wanted`` nearest points, in the metric's chart."""
+        self.metric, dimension = metric, len(metric.weights)
         super().__init__(dimension, capacity=256)
         self.tree = _Cells(dimension)
         self.found, self.squared = np.empty(wanted, np.int64), np.empty(wanted)
@@ -132,11 +140,14 @@ class Neighbours(PointList):
         tree = self.tree
         left = tree.cells[cell].left
         if not left:
-            self._scan(cell, q)
+            if self.metric.flat:
+                self._scan(cell, q)
+            else:
+                self._scan_one_by_one(cell, q)
             return
         side = tree.side(cell, q)
         for child in (left + side, left + 1 - side):
-            if tree.squared_gap(child, q) < self._bound():
+            if tree.squared_gap(child, q, self.metric) < self._bound():
                 self._visit(child, q)
 
     @inline
@@ -153,6 +164,13 @@ class Neighbours(PointList):
                 lane = lanes.first_lane(nearer)
                 self._offer(self.tree.members[leaf, first + lane], self.measured[lane])
                 nearer &= (nearer - 1) & (squared < self._bound())
+
+    def _scan_one_by_one(self, leaf: int, q: Vector) -> None:
+        for slot in range(self.tree.cells[leaf].size):
+            member = self.tree.members[leaf, slot]
+            squared = self.metric.squared_gap(q, self.points[member], self.points[member])
+            if squared < self._bound():
+                self._offer(member, squared)
 
     @inline
     def _bound(self) -> float:

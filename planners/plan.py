@@ -13,7 +13,7 @@ from pathopt.core.points import PointList
 from pathopt.core.random import Stream
 from pathopt.core.struct import Struct
 from pathopt.cspaces.checker import Checker
-from pathopt.cspaces.metric import path_length
+from pathopt.cspaces.metric import Metric
 from pathopt.cspaces.space import Space, require_space
 
 DEFAULT_CHECKS = 200_000
@@ -35,10 +35,13 @@ class Plan:
     infeasible: Matrix = field(repr=False)
     motion_checks: int
     state_checks: int
+    _metric: Metric = field(repr=False)
 
     @property
     def length(self) -> float:
-        return path_length(self.path)
+        lengths = np.empty(len(self.path) - 1)
+        self._metric.measure(self.path[:-1], self.path[1:], lengths)
+        return float(lengths.sum())
 
 
 class Explorer(Struct):
@@ -64,6 +67,8 @@ class Explorer(Struct):
 
     def draw(self) -> None:
         self.stream.in_box(self.checker.geometry.low, self.checker.geometry.high, self.sample)
+        if not self.checker.geometry.metric.flat:
+            self.checker.geometry.metric.settle(self.sample)
 
     def is_free(self, q: Vector) -> bool:
         free = self.checker.is_free(q)
@@ -93,8 +98,8 @@ class Explorer(Struct):
             raise space.blocked(goal if is_goal else start, is_goal=is_goal)
 
     def plan(self, path: Matrix) -> Plan:
-        checker = self.checker
-        return Plan(path, self.infeasible.to_array(), checker.budget.checks, checker.state_checks)
+        checker, met = self.checker, self.infeasible.to_array()
+        return Plan(path, met, checker.budget.checks, checker.state_checks, checker.geometry.metric)
 
 
 def endpoints(space: Space, start: ArrayLike, goal: ArrayLike) -> tuple[Vector, Vector]:

@@ -12,6 +12,7 @@ from pathopt.core import inputs
 from pathopt.core.arrays import IndexMatrix, Indices, Matrix, Vector, layout
 from pathopt.core.compile import kernel
 from pathopt.core.struct import Struct
+from pathopt.cspaces.metric import Metric
 from pathopt.cspaces.space import Space, require_space
 from pathopt.planners.neighbours import Neighbours
 from pathopt.planners.plan import DEFAULT_CHECKS, SEARCHING, SOLVED, Explorer, Plan, endpoints
@@ -38,7 +39,7 @@ class Roadmap:
     def __init__(self, space: Space, seed: int = 0, *, neighbours: int = 10) -> None:
         self.space = require_space(space)
         self._explorer = Explorer(space, inputs.count("seed", seed))
-        self._graph = _Graph(space.dimension, inputs.count("neighbours", neighbours, least=1))
+        self._graph = _Graph(space.geometry.metric, inputs.count("neighbours", neighbours, least=1))
 
     @property
     def milestones(self) -> Matrix:
@@ -112,8 +113,8 @@ class _Graph(Neighbours):
     leaders: Indices  # a union-find forest of the components
     edges: _Edges
 
-    def __init__(self, dimension: int, neighbours: int) -> None:
-        super().__init__(dimension, wanted=neighbours)
+    def __init__(self, metric: Metric, neighbours: int) -> None:
+        super().__init__(metric, wanted=neighbours)
         self.leaders = np.empty(len(self.points), np.int64)
         self.edges = _Edges()
 

@@ -8,7 +8,7 @@ from pathopt.core.arrays import Indices, Vector
 from pathopt.core.compile import kernel
 from pathopt.core.errors import PathoptError
 from pathopt.core.points import PointList
-from pathopt.cspaces.metric import copy, distance, interpolate
+from pathopt.cspaces.metric import Metric, copy, distance
 from pathopt.cspaces.space import Space
 from pathopt.planners.neighbours import Neighbours
 from pathopt.planners.plan import DEFAULT_CHECKS, SEARCHING, SOLVED, Explorer, Plan, endpoints
@@ -93,9 +93,11 @@ def _plan(
 class _Tree(Neighbours):
     growing = ("points", "parents")
     parents: Indices
+    inward: bool  # its edges are travelled toward the root, and a car cannot simply reverse
 
-    def __init__(self, dimension: int) -> None:
-        super().__init__(dimension)
+    def __init__(self, metric: Metric, *, inward: bool) -> None:
+        super().__init__(metric)
+        self.inward = inward
         self.parents = np.empty(len(self.points), np.int64)
 
     def add(self, q: Vector, parent: int) -> int:
@@ -124,14 +126,15 @@ class _Grower(Explorer):
 
     def __init__(self, space: Space) -> None:
         super().__init__(space, seed=0)
-        self.forward, self.backward = _Tree(space.dimension), _Tree(space.dimension)
+        self.forward = _Tree(space.geometry.metric, inward=False)
+        self.backward = _Tree(space.geometry.metric, inward=True)
         self.path, self.tip = PointList(space.dimension), np.empty(space.dimension)
 
     @kernel
     def rrt(self, start: Vector, goal: Vector, goal_bias: float) -> int:
         outcome, tree, newest = self._plant(start, goal), self.forward, _ROOT
         while outcome == SEARCHING and self.checker.budget.affords(1):
-            if newest != _NONE and distance(tree.points[newest], goal) <= self.step:
+            if newest != _NONE and tree.metric.distance(tree.points[newest], goal) <= self.step:
                 near, target = newest, goal
             else:
                 self.draw()
@@ -183,11 +186,14 @@ class _Grower(Explorer):
     def _extend(self, tree: _Tree, near: int, target: Vector) -> int:
         """Take one step from a vertex toward the target, and give the new vertex if it is free."""
         origin, step = tree.points[near], self.step
-        gap = distance(origin, target)
+        start, end = (target, origin) if tree.inward else (origin, target)
+        gap = tree.metric.distance(start, end)
         if gap <= step:
             copy(target, self.tip)
         else:
-            interpolate(origin, target, step / gap, self.tip)
-        free = self.is_visible(origin, self.tip)
+            t = 1 - step / gap if tree.inward else step / gap
+            tree.metric.interpolate(start, end, t, self.tip)
+        start, end = (self.tip, origin) if tree.inward else (origin, self.tip)
+        free = self.is_visible(start, end)
         self.arrived = free and gap <= step
         return tree.add(self.tip, near) if free else _NONE

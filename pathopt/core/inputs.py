@@ -3,13 +3,13 @@
 import math
 import numbers
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pathopt.core.arrays import Floats, Matrix, Vector
+from pathopt.core.arrays import Floats, Indices, Matrix, Vector
 from pathopt.core.errors import PathoptError
 
 T = TypeVar("T")
@@ -103,6 +103,13 @@ def count(name: str, value: Any, least: int = 0) -> int:
     if not whole or value < least:
         raise PathoptError(f"{name} must be a whole number, at least {least}; got {value!r}")
     return int(value)
+
+
+def indices(name: str, value: Any, of: str) -> Indices:
+    array = np.array(list(value) if isinstance(value, Iterable) else value)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise PathoptError(f"{name} must list indices of {of}, such as [2, 5]; got {value!r}")
+    return array.astype(np.int64)
 
 
 def function(name: str, value: T) -> T:

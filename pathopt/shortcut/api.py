@@ -65,7 +65,8 @@ def smooth(
     [[0.0, 0.0], [2.0, 0.0]]
     """
     job = _job(space, method, seed, max_checks, time_limit, cost, infeasible, assume_valid)
-    (result,) = job.run(_batch([path], space, _indices(keep), None), job.budget())
+    kept = inputs.indices("keep", keep, "waypoints")
+    (result,) = job.run(_batch([path], space, kept, None), job.budget())
     return result
 
 
@@ -95,7 +96,7 @@ def smooth_many(
     if workers is None:
         workers = 1 if space.calls_python or cost is not None else _cores()
     workers = inputs.count("workers", workers, least=1)
-    paths, kept = list(paths), _indices(keep)
+    paths, kept = list(paths), inputs.indices("keep", keep, "waypoints")
     # Several batches a worker even out the load.
     count = max(-(-len(paths) // _MOST_IN_A_BATCH), 1 if workers == 1 else 4 * workers)
     cuts = sorted({len(paths) * i // count for i in range(count + 1)})
@@ -135,13 +136,6 @@ def _job(
     known = inputs.points("infeasible", () if infeasible is None else infeasible, dimension)
     seed = inputs.count("seed", seed)
     return Job(space, method, seed, max_checks, time_limit, cost, known, bool(assume_valid))
-
-
-def _indices(keep: Iterable[int]) -> Indices:
-    indices = np.array(list(keep) if isinstance(keep, Iterable) else keep)
-    if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
-        raise PathoptError(f"keep must list indices of waypoints, such as [2, 5]; got {keep!r}")
-    return indices.astype(np.int64)
 
 
 def _batch(paths: list[Any], space: Space, keep: Indices, first: int | None) -> Batch:

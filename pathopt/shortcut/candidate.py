@@ -9,9 +9,8 @@ from pathopt.core.arrays import Matrix, layout
 from pathopt.core.compile import inline
 from pathopt.core.struct import Struct
 from pathopt.cspaces.checker import Geometry
-from pathopt.cspaces.metric import distance
 from pathopt.shortcut.objective import Objective
-from pathopt.shortcut.polyline import GIVEN, SURE, Polyline
+from pathopt.shortcut.polyline import GIVEN, Polyline
 
 MOST_LEGS = 8
 
@@ -84,7 +83,7 @@ class Candidate(Struct):
         length = cost = 0.0
         for i in range(self.size):
             leg, a, b = self.legs[i], self.points[i], self.points[i + 1]
-            leg.length = distance(a, b)
+            leg.length = path.metric.distance(a, b)
             leg.cost = objective.cost(a, b, leg.length) if leg.length > 0.0 else math.inf
             length, cost = length + leg.length, cost + leg.cost
         self.length, self.gain = length, self.replaced - cost
@@ -111,22 +110,24 @@ class Candidate(Struct):
                 n -= 1
             self.legs[n].turn = i
 
-    def lay_out(self, path: Polyline, objective: Objective, trimmed: int, patch: Polyline) -> None:
+    def lay_out(
+        self, path: Polyline, objective: Objective, tested: int, trimmed: int, patch: Polyline
+    ) -> None:
         """Write the stretch that would replace the path's, from ``first`` to ``last``.
 
-        ``trimmed`` is the status of what is left of a checked edge.
+        ``tested`` is the status of a new leg, and ``trimmed`` of what is left of a checked edge.
         """
         patch.begin(path.points[self.first])
         if self.start > self.first:
-            length = distance(path.points[self.first], self.points[0])
+            length = path.metric.distance(path.points[self.first], self.points[0])
             cost = self.head_cost if objective.custom else length
             status = GIVEN if path.marks[self.first + 1].status == GIVEN else trimmed
             patch.add(self.points[0], length, cost, status)
         for i in range(self.size):
             leg = self.legs[i]
-            patch.add(self.points[i + 1], leg.length, leg.cost, trimmed if leg.known else SURE)
+            patch.add(self.points[i + 1], leg.length, leg.cost, trimmed if leg.known else tested)
         if self.end < self.last:
-            length = distance(self.points[self.size], path.points[self.last])
+            length = path.metric.distance(self.points[self.size], path.points[self.last])
             cost = self.tail_cost if objective.custom else length
             status = GIVEN if path.marks[self.last].status == GIVEN else trimmed
             patch.add(path.points[self.last], length, cost, status)

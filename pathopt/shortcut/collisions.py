@@ -14,7 +14,7 @@ from pathopt.core.compile import inline
 from pathopt.core.lanes import SINGLE_WIDTH, Lanes
 from pathopt.core.struct import Struct
 from pathopt.cspaces.checker import Checker
-from pathopt.cspaces.metric import copy, interpolate
+from pathopt.cspaces.metric import Metric, copy
 from pathopt.shortcut.polyline import Polyline
 
 _FAR = 1e6  # where unused lanes lie
@@ -26,6 +26,7 @@ class Collisions(Struct):
     growing = ("blocks",)
     blocks: SingleBlocks  # (n / 16, d, 16)
     size: int
+    metric: Metric
     origin: Vector
     scale: float
     start: SingleVector  # of the segment being measured
@@ -33,7 +34,8 @@ class Collisions(Struct):
     offsets: SingleMatrix  # (d, 16) from it to a block of collisions
     pulls: SingleMatrix  # (d, 16) weighted sums of their directions
 
-    def __init__(self, dimension: int) -> None:
+    def __init__(self, metric: Metric) -> None:
+        self.metric, dimension = metric, len(metric.weights)
         self.blocks = np.empty((16, dimension, SINGLE_WIDTH), np.float32)
         self.origin = np.empty(dimension)
         self.start, self.span = np.empty((2, dimension), np.float32)
@@ -52,7 +54,7 @@ class Collisions(Struct):
             if lane == 0:
                 lanes.store(self.blocks[block, k], lanes.splat(np.float32(_FAR)))
             self.blocks[block, k, lane] = min(
-                max((q[k] - self.origin[k]) * self.scale, -_FAR), _FAR
+                max(self.metric.offset(self.origin, q, k) * self.scale, -_FAR), _FAR
             )
         self.size += 1
 
@@ -60,25 +62,25 @@ class Collisions(Struct):
     def add_failure(self, a: Vector, b: Vector, checker: Checker) -> None:
         """Add where a segment collided or, if the checker did not say, its middle."""
         if not checker.located:
-            interpolate(a, b, 0.5, checker.witness)
+            self.metric.interpolate(a, b, 0.5, checker.witness)
         self.add(checker.witness)
 
     @inline
-    def gap(self, a: Vector, b: Vector, length: float) -> float:
+    def gap(self, a: Vector, b: Vector) -> float:
         """The distance from a segment to the nearest collision."""
-        reciprocal, nearest = self._aim(a, b, length), lanes.splat(np.float32(math.inf))
+        reciprocal, nearest = self._aim(a, b), lanes.splat(np.float32(math.inf))
         for block in range(self._block_count()):
             nearest = lanes.minimum(self._measure(block, reciprocal, len(a))[1], nearest)
         return self._distance(nearest)
 
     @inline
-    def survey(self, a: Vector, b: Vector, length: float) -> tuple[float, float]:
+    def survey(self, a: Vector, b: Vector) -> tuple[float, float]:
         """:meth:`gap`, and how the collisions abreast of the segment flank it.
 
         That is 1 − |the mean of their directions|, the nearest weighing most: 0 if they are all on
         one side, and 1 if they surround it.
         """
-        reciprocal, nearest = self._aim(a, b, length), lanes.splat(np.float32(math.inf))
+        reciprocal, nearest = self._aim(a, b), lanes.splat(np.float32(math.inf))
         weights = lanes.splat(np.float32(0.0))
         for block in range(self._block_count()):
             t, squared = self._measure(block, reciprocal, len(a))
@@ -100,12 +102,14 @@ class Collisions(Struct):
         return (self.size + SINGLE_WIDTH - 1) // SINGLE_WIDTH
 
     @inline
-    def _aim(self, a: Vector, b: Vector, length: float) -> float:
+    def _aim(self, a: Vector, b: Vector) -> float:
         """Take up a segment, and give 1 / its squared length."""
+        squared = 0.0
         for k in range(len(a)):
-            self.start[k] = (a[k] - self.origin[k]) * self.scale
-            self.span[k] = (b[k] - a[k]) * self.scale
-        return 1.0 / (length * self.scale) ** 2
+            self.start[k] = self.metric.offset(self.origin, a, k) * self.scale
+            self.span[k] = span = self.metric.offset(a, b, k) * self.scale
+            squared += span * span
+        return 1.0 / squared
 
     @inline
     def _measure(self, block: int, reciprocal: float, dimension: int) -> tuple[Lanes, Lanes]:

@@ -15,6 +15,7 @@ from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.budget import Budget
 from pathopt.core.compile import inline
 from pathopt.cspaces.checker import Checker
+from pathopt.cspaces.metric import Metric
 from pathopt.cspaces.space import Space, require_space
 from pathopt.shortcut.belief import Belief
 from pathopt.shortcut.candidate import Candidate
@@ -41,12 +42,12 @@ class Histogram:
         rng = np.random.default_rng(inputs.count("seed", seed))
         starts = require_space(space).sample(rng, inputs.count("segments", segments))
         starts = starts[space.valid(starts)]
-        spans = (space.sample(rng, len(starts)) - starts) * rng.random((len(starts), 1))
+        ends = space.interpolate(starts, space.sample(rng, len(starts)), rng.random(len(starts)))
         checker, free = Checker(space.geometry, Budget()), np.empty(len(starts), np.bool_)
         checker.rough = True
-        checker.check_motions(starts, starts + spans, free, starts[:0])
+        checker.check_motions(starts, ends, free, starts[:0])
         width = space.diagonal / _BINS
-        bins = np.minimum(np.linalg.norm(spans, axis=1) // width, _BINS - 1).astype(np.int64)
+        bins = np.minimum(space.distances(starts, ends) // width, _BINS - 1).astype(np.int64)
         # Laplace's rule of succession, so that no length is thought impossible.
         rates = (np.bincount(bins, free, _BINS) + 1) / (np.bincount(bins, None, _BINS) + 2)
         return cls(width, np.minimum.accumulate(rates))
@@ -69,10 +70,12 @@ class HistogramBelief(Belief):
     given: Matrix
     collisions: Collisions
 
-    def __init__(self, histogram: Histogram, alpha: float, infeasible: Matrix) -> None:
+    def __init__(
+        self, histogram: Histogram, alpha: float, infeasible: Matrix, metric: Metric
+    ) -> None:
         self.rates, self.width, self.alpha = histogram.rates, histogram.width, alpha
         self.given = infeasible
-        self.collisions = Collisions(infeasible.shape[1])
+        self.collisions = Collisions(metric)
 
     def begin(self, path: Polyline) -> None:
         self.collisions.clear(path)
@@ -81,7 +84,7 @@ class HistogramBelief(Belief):
 
     def chance(self, path: Polyline, candidate: Candidate, leg: int) -> float:
         length = candidate.legs[leg].length
-        gap = self.collisions.gap(candidate.points[leg], candidate.points[leg + 1], length)
+        gap = self.collisions.gap(candidate.points[leg], candidate.points[leg + 1])
         return self.estimate(length, gap)
 
     @inline

@@ -73,13 +73,13 @@ class Job:
             search.trace.rows,
             search.infeasible.points,
             [move.name for move in search.rule.moves],
-            self.space.geometry.exact,
+            self.space.certifies,
         )
 
     def _smoother(self, batch: Batch, budget: Budget) -> Smoother:
         search = Search(
             self.method.rule(Task(self.space, self.infeasible, budget, self.cost is not None)),
-            Objective(self.cost, budget),
+            Objective(self.cost, self.space.geometry.metric, budget),
             Checker(self.space.geometry, budget),
             checks=len(batch.ends) * min(budget.max_checks + 16, _USUAL_CHECKS),
         )

@@ -95,7 +95,9 @@ class Greedy:
             histogram = Histogram.of(space)
         return Rule(
             (UniformChord(9), WaypointChord(1)),
-            HistogramBelief(histogram, self.alpha / space.extent, task.infeasible),
+            HistogramBelief(
+                histogram, self.alpha / space.extent, task.infeasible, space.geometry.metric
+            ),
             Prices(length=self.cost_rate),
             Standard.best_of(self.candidates, patience=self.candidates),
             dimension=space.dimension,

@@ -10,25 +10,29 @@ from pathopt.core.budget import Budget
 from pathopt.core.compile import inline
 from pathopt.core.errors import PathoptError
 from pathopt.core.struct import Struct, interpreted
+from pathopt.cspaces.metric import Metric
 
 Cost = Callable[[Vector, Vector], float]
 
 
 class Objective(Struct):
-    custom: bool
+    custom: bool  # the cost of a part of an edge has to be asked for
+    asks: bool
+    metric: Metric
     budget: Budget
 
-    def __init__(self, cost: Cost | None, budget: Budget) -> None:
+    def __init__(self, cost: Cost | None, metric: Metric, budget: Budget) -> None:
         self.function, self.budget = inputs.function("cost", cost), budget
-        self.custom = cost is not None
+        self.metric, self.asks = metric, cost is not None
+        self.custom = self.asks or metric.erratic
 
     @inline
     def cost(self, a: Vector, b: Vector, length: float) -> float:
-        return self.ask(a, b) if self.custom else length
+        return self.ask(a, b) if self.asks else length
 
     def ask(self, a: Vector, b: Vector) -> float:
         self.budget.step_slowly()
-        return self._ask(a, b)
+        return self._ask(a, b) if self.asks else self.metric.distance(a, b)
 
     @interpreted
     def _ask(self, a: Vector, b: Vector) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from pathopt.core.arrays import Vector, layout
 from pathopt.core.compile import inline
 from pathopt.core.points import PointList
-from pathopt.cspaces.metric import copy, distance, interpolate
+from pathopt.cspaces.metric import Metric, copy
 
 # What is known of an edge.
 GIVEN = 0  # all or part of an input edge, not yet checked
@@ -31,9 +31,11 @@ _MARK = np.dtype(
 class Polyline(PointList):
     growing = ("points", "marks")
     marks: Annotated[Any, layout(_MARK)]
+    metric: Metric
 
-    def __init__(self, dimension: int, capacity: int) -> None:
-        super().__init__(dimension, capacity)
+    def __init__(self, metric: Metric, capacity: int) -> None:
+        super().__init__(len(metric.weights), capacity)
+        self.metric = metric
         self.marks = np.zeros(capacity, _MARK)
 
     @inline
@@ -70,14 +72,13 @@ class Polyline(PointList):
     @inline
     def point_at(self, place: float, out: Vector) -> None:
         before, after = int(place), min(int(place) + 1, self.size - 1)
-        interpolate(self.points[before], self.points[after], place - before, out)
+        self.metric.interpolate(self.points[before], self.points[after], place - before, out)
 
     @inline
     def could_pass(self, q: Vector) -> bool:
         """Is there a path through q, with the same ends, that is no longer?"""
-        return (
-            distance(self.points[0], q) + distance(q, self.points[self.size - 1]) <= self.length()
-        )
+        start, goal = self.points[0], self.points[self.size - 1]
+        return self.metric.distance(start, q) + self.metric.distance(q, goal) <= self.length()
 
     def begin(self, q: Vector) -> None:
         self.size = 1

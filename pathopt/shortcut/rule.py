@@ -83,7 +83,7 @@ class Rule(Struct):
     def choose(self, path: Polyline, objective: Objective, stream: Stream, checker: Checker) -> int:
         """The index of the candidate to test next, or NO_CHOICE if none pays."""
         standard, budget = self.standard, checker.budget
-        if path.size == 2 and not objective.custom:
+        if path.size == 2 and not objective.asks:
             return NO_CHOICE
         self._weigh_moves(self.tests)
         self.prices.update(self.tests + _BLIND * self.blind)

@@ -6,7 +6,6 @@ from pathopt.core.points import PointList
 from pathopt.core.random import Stream
 from pathopt.core.struct import Struct
 from pathopt.cspaces.checker import Checker
-from pathopt.cspaces.metric import distance
 from pathopt.shortcut.candidate import MOST_LEGS, Candidate
 from pathopt.shortcut.objective import Objective
 from pathopt.shortcut.polyline import SURE, UNSURE, Polyline
@@ -15,6 +14,11 @@ from pathopt.shortcut.trace import TraceLog
 
 STOP_REASONS = ("converged", "iterations", "max_checks", "time_limit")
 CONVERGED, ITERATIONS, MAX_CHECKS, TIME_LIMIT = range(len(STOP_REASONS))
+
+# Which checks are put off till the end, where the geometry is not exact.
+HASTY = 0  # fine sampling, and what is left of trimmed edges
+HOPEFUL = 1  # only the trimmed edges
+CAREFUL = 2  # none
 
 _MOST_REFUSALS = 3  # of candidates that need more checks than are left
 
@@ -27,7 +31,7 @@ class Search(Struct):
     trace: TraceLog
     infeasible: PointList
     patch: Polyline
-    careful: bool  # check what is left of a trimmed edge at once, instead of at the end
+    care: int
     owed: int  # checks put off till the end, for which the budget must leave room
 
     def __init__(self, rule: Rule, objective: Objective, checker: Checker, checks: int) -> None:
@@ -36,7 +40,7 @@ class Search(Struct):
         self.stream = Stream(0)
         self.trace = TraceLog(checks)
         self.infeasible = PointList(len(checker.witness), checks)
-        self.patch = Polyline(len(checker.witness), MOST_LEGS + 3)
+        self.patch = Polyline(checker.geometry.metric, MOST_LEGS + 3)
 
     def shorten(self, path: Polyline) -> int:
         """Test the best candidate, again and again. Returns why that stopped."""
@@ -50,8 +54,7 @@ class Search(Struct):
             if choice == NO_CHOICE:
                 return TIME_LIMIT if budget.late else CONVERGED
             candidate = rule.candidates[choice]
-            stubs = 0 if self.checker.geometry.exact else candidate.stubs()
-            if not budget.affords(candidate.size + stubs + self.owed):
+            if not budget.affords(candidate.size + self._to_verify(path, candidate) + self.owed):
                 refusals += 1
                 if refusals == _MOST_REFUSALS:
                     return self.exhausted()
@@ -59,13 +62,21 @@ class Search(Struct):
                 self._apply(path, candidate)
         return ITERATIONS
 
+    @inline
+    def _to_verify(self, path: Polyline, candidate: Candidate) -> int:
+        """How many more checks would be owed if this candidate passed."""
+        if self.checker.geometry.exact:
+            return 0
+        added = candidate.stubs() + (candidate.size if self.care == HASTY else 0)
+        return max(added - path.count(UNSURE, candidate.first, candidate.last), 0)
+
     def exhausted(self) -> int:
         return TIME_LIMIT if self.checker.budget.late else MAX_CHECKS
 
     @inline
     def check(self, path: Polyline, a: Vector, b: Vector) -> bool:
         """One motion check, entered in the trace."""
-        free, length = self.checker.is_visible(a, b), distance(a, b)
+        free, length = self.checker.is_visible(a, b), path.metric.distance(a, b)
         self.trace.check(length, self.rule.prices.of(path, length), free)
         if self.checker.located:
             self.infeasible.append(self.checker.witness)
@@ -73,6 +84,7 @@ class Search(Struct):
 
     def _test(self, path: Polyline, candidate: Candidate) -> bool:
         legs, points = candidate.legs, candidate.points
+        self.checker.rough = self.care == HASTY or self.checker.geometry.exact
         for i in range(candidate.size):
             legs[i].free = legs[i].known
         for n in range(candidate.size):
@@ -87,24 +99,29 @@ class Search(Struct):
 
     def _apply(self, path: Polyline, candidate: Candidate) -> None:
         patch, exact = self.patch, self.checker.geometry.exact
-        candidate.lay_out(path, self.objective, SURE if exact else UNSURE, patch)
-        if self.careful and not self.confirm(patch, path):
-            return
+        tested = UNSURE if self.care == HASTY else SURE
+        candidate.lay_out(path, self.objective, tested, SURE if exact else UNSURE, patch)
+        for edge in range(1, patch.size if self.care == CAREFUL else 0):
+            if not self.confirm(patch, edge, path):
+                return
         if not exact:
             self.owed += patch.count(UNSURE, 0, patch.size - 1)
             self.owed -= path.count(UNSURE, candidate.first, candidate.last)
-        length, cost = path.length(), path.cost()
-        path.splice(candidate.first, candidate.last, patch)
-        self.trace.change(path.length() - length, path.cost() - cost)
+        self.splice(path, candidate.first, candidate.last)
         self.rule.follow(candidate)
 
-    def confirm(self, stretch: Polyline, path: Polyline) -> bool:
-        """Check the edges that are not sure, at the prices of ``path``."""
-        for i in range(1, stretch.size):
-            if stretch.marks[i].status == UNSURE:
-                if not self.checker.budget.affords(1):
-                    return False
-                if not self.check(path, stretch.points[i - 1], stretch.points[i]):
-                    return False
-                stretch.marks[i].status = SURE
+    def splice(self, path: Polyline, first: int, last: int) -> None:
+        """Put the patch between two waypoints."""
+        length, cost = path.length(), path.cost()
+        path.splice(first, last, self.patch)
+        self.trace.change(path.length() - length, path.cost() - cost)
+
+    def confirm(self, stretch: Polyline, edge: int, path: Polyline) -> bool:
+        """Check an edge thoroughly if it is not sure, at the prices of ``path``."""
+        if stretch.marks[edge].status == UNSURE:
+            self.checker.rough = self.checker.located = False
+            a, b = stretch.points[edge - 1], stretch.points[edge]
+            if not (self.checker.budget.affords(1) and self.check(path, a, b)):
+                return False
+            stretch.marks[edge].status = SURE
         return True

@@ -8,20 +8,23 @@ from pathopt.core.budget import UNLIMITED
 from pathopt.core.compile import kernel
 from pathopt.core.points import PointList
 from pathopt.core.struct import Struct
-from pathopt.cspaces.metric import distance
+from pathopt.cspaces.metric import copy
 from pathopt.shortcut.polyline import GIVEN, SURE, Polyline
 from pathopt.shortcut.result import Reports
-from pathopt.shortcut.search import CONVERGED, MAX_CHECKS, Search
+from pathopt.shortcut.search import CAREFUL, CONVERGED, HASTY, HOPEFUL, MAX_CHECKS, Search
+from pathopt.shortcut.verifier import Verifier
 
 # What became of the input.
 FREE, COLLIDES, INFINITE_COST = range(3)
 
-_HOPEFUL_SHARE = 0.75  # of a budget, spent before the checks that were put off are made
+# Of what is left of a budget: the part for the search, and for it and the checks that it put off.
+_SHARES, _TIME_SHARES = (0.8, 1.0), (0.3, 0.8)
 _WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is gone over once more
 
 
 class Smoother(Struct):
     search: Search
+    verifier: Verifier
     seed: int
     assume_valid: bool
     route: Polyline  # the whole path
@@ -31,9 +34,9 @@ class Smoother(Struct):
 
     def __init__(self, search: Search, *, seed: int, assume_valid: bool, waypoints: int) -> None:
         self.search, self.seed, self.assume_valid = search, seed % 2**63, assume_valid
-        dimension = len(search.checker.witness)
-        self.route, self.stretch, self.swept = (Polyline(dimension, 128) for _ in range(3))
-        self.results = PointList(dimension, waypoints)
+        self.verifier, metric = Verifier(search), search.checker.geometry.metric
+        self.route, self.stretch, self.swept = (Polyline(metric, 128) for _ in range(3))
+        self.results = PointList(len(metric.weights), waypoints)
 
     @kernel
     def smooth(self, points: Matrix, kept: Flags, ends: Indices, reports: Reports) -> None:
@@ -56,7 +59,7 @@ class Smoother(Struct):
         search, route, budget = self.search, self.route, self.search.checker.budget
         budget.restart()
         search.checker.state_checks = search.owed = 0
-        search.careful = False
+        search.care = HOPEFUL
         self._load(points, kept)
         search.trace.begin(route.length())
         if route.cost() == math.inf:
@@ -66,7 +69,7 @@ class Smoother(Struct):
         if search.checker.geometry.exact:
             report.stop = self._improve(1.0)
         else:
-            report.stop = self._improve_and_confirm(points, kept)
+            report.stop = self._improve_and_verify(points, kept)
         report.seconds = budget.elapsed
         budget.release(math.inf)
         report.verdict = FREE if self._given_edges_pass() else COLLIDES
@@ -77,12 +80,14 @@ class Smoother(Struct):
         route.begin(points[0])
         for i in range(1, len(points)):
             a, b = points[i - 1], points[i]
-            length = distance(a, b)
+            length = route.metric.distance(a, b)
             if length > 0.0:
                 route.add(b, length, self.search.objective.cost(a, b, length), status)
+            elif route.size > 1:
+                copy(b, route.points[route.size - 1])  # −π and π are no distance apart
             route.marks[route.size - 1].kept |= kept[i]
         if route.size == 1 and len(points) > 1:
-            route.add(points[0], 0.0, 0.0, status)
+            route.add(points[len(points) - 1], 0.0, 0.0, status)
 
     def _branch_stream(self) -> None:
         """Paths smoothed with one seed should not share their luck. Scale must not matter."""
@@ -92,22 +97,29 @@ class Smoother(Struct):
         if route.length() > 0.0:
             stream.absorb(int(999_983 * route.marks[route.size // 2].arc / route.length() + 0.3))
 
-    def _improve_and_confirm(self, points: Matrix, kept: Flags) -> int:
-        """An inexact checker may refuse part of an edge that it passed whole.
+    def _improve_and_verify(self, points: Matrix, kept: Flags) -> int:
+        """An inexact checker may refuse a part of an edge that it passed, or a finer look at it.
 
-        That is rare, and most parts are trimmed again anyway. So put those checks off, and only if
-        one fails start again, making each at once.
+        Most edges are replaced anyway, so put those checks off. If one then fails and cannot be
+        mended, start again with more care.
         """
-        search, route = self.search, self.route
-        stop = self._improve(_HOPEFUL_SHARE)
-        search.checker.budget.release(1.0)
-        confirmed = search.confirm(route, route)
-        if not confirmed:
+        search, route, budget = self.search, self.route, self.search.checker.budget
+        sampled, cost_given = search.checker.geometry.sampled, route.cost()
+        # In time, the fine samples take as long as the search. In checks, they count once an edge.
+        searching, verifying = _TIME_SHARES if sampled and budget.timed else _SHARES
+        for care in range(HASTY if sampled else HOPEFUL, CAREFUL):
+            search.care, search.owed, spent = care, 0, budget.spent()
+            stop = self._improve(spent + (1 - spent) * searching)
+            budget.release(spent + (1 - spent) * verifying)
+            if self.verifier.verify(route) and route.cost() <= cost_given * (1 + 1e-14):
+                if stop < MAX_CHECKS:
+                    return stop
+                break
             length, cost = route.length(), route.cost()
             self._load(points, kept)
             search.trace.change(route.length() - length, route.cost() - cost)
-        search.careful, search.owed = True, 0
-        return stop if confirmed and stop < MAX_CHECKS else self._improve(1.0)
+        search.care, search.owed = CAREFUL, 0
+        return self._improve(1.0)
 
     def _improve(self, share: float) -> int:
         """Search the whole route. If it has too many corners for that, go on in windows."""
@@ -142,23 +154,25 @@ class Smoother(Struct):
         return stop
 
     def _shorten(self, stretch: Polyline) -> int:
-        if distance(stretch.points[0], stretch.points[stretch.size - 1]) > 0.0:
+        last = stretch.size - 1
+        if stretch.metric.distance(stretch.points[0], stretch.points[last]) > 0.0:
             return self.search.shorten(stretch)
         # A loop: the best way round is to stay.
         self.search.trace.change(-stretch.length(), -stretch.cost())
-        kept = stretch.marks[stretch.size - 1].kept
+        kept = stretch.marks[last].kept
         stretch.size = 1
-        stretch.add(stretch.points[0], 0.0, 0.0, SURE if self.assume_valid else GIVEN)
+        stretch.add(stretch.points[last], 0.0, 0.0, SURE if self.assume_valid else GIVEN)
         stretch.marks[1].kept = kept
         return CONVERGED
 
     def _given_edges_pass(self) -> bool:
         search, route = self.search, self.route
+        search.checker.rough = False
         if route.length() == 0.0:
             return self.assume_valid or search.checker.is_free(route.points[0])
         for i in range(1, route.size):
             a, b = route.points[i - 1], route.points[i]
-            moves = route.marks[i].status == GIVEN and distance(a, b) > 0.0
+            moves = route.marks[i].status == GIVEN and route.metric.distance(a, b) > 0.0
             if moves and not search.check(route, a, b):
                 return False
         return True

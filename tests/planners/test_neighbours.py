@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from pathopt.core.compile import kernel
+from pathopt.cspaces.metric import euclidean
 from pathopt.planners.neighbours import Neighbours
 
 
@@ -22,7 +23,7 @@ def test_agrees_with_brute_force(shape, dimension, wanted):
     if shape == "few distinct":
         points = points.round()
     squared = np.full((900, wanted), np.inf)
-    search_then_insert(Neighbours(dimension, wanted), points, squared)
+    search_then_insert(Neighbours(euclidean(dimension), wanted), points, squared)
     every = ((points[:, None] - points) ** 2).sum(axis=2)
     every[np.triu_indices(900)] = np.inf
     np.testing.assert_allclose(squared, np.sort(every, axis=1)[:, :wanted])

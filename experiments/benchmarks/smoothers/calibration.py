@@ -43,7 +43,9 @@ def run(suites: Sequence[Suite], folder: Path, track: Track) -> Table:
 
 def _papers_belief(space: Space) -> HistogramBelief:
     nothing = np.empty((0, space.dimension))
-    return HistogramBelief(Histogram.of(space), Greedy.alpha / space.extent, nothing)
+    return HistogramBelief(
+        Histogram.of(space), Greedy.alpha / space.extent, nothing, space.geometry.metric
+    )
 
 
 def _tests(case: Case, chooser: str) -> Any:

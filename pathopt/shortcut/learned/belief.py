@@ -8,6 +8,7 @@ from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.compile import inline
 from pathopt.core.points import PointList
 from pathopt.cspaces.checker import Checker
+from pathopt.cspaces.metric import Metric
 from pathopt.shortcut.belief import Belief
 from pathopt.shortcut.candidate import Candidate
 from pathopt.shortcut.learned.estimator import Estimator
@@ -28,8 +29,10 @@ class LearnedBelief(Belief):
     recording: bool
     tested: PointList  # the features of each leg tested, if recording
 
-    def __init__(self, estimator: Estimator, shifts: Vector, infeasible: Matrix) -> None:
-        self.estimator, self.evidence = estimator, Evidence(infeasible.shape[1])
+    def __init__(
+        self, estimator: Estimator, shifts: Vector, infeasible: Matrix, metric: Metric
+    ) -> None:
+        self.estimator, self.evidence = estimator, Evidence(metric)
         self.given = infeasible
         self.first_shifts, self.shifts = shifts, shifts.copy()
         self.learning_rate = LEARNING_RATE

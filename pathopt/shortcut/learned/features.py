@@ -8,7 +8,7 @@ import numpy as np
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.compile import inline
 from pathopt.cspaces.checker import Checker
-from pathopt.cspaces.metric import interpolate, squared_gap
+from pathopt.cspaces.metric import Metric
 from pathopt.shortcut.candidate import Candidate
 from pathopt.shortcut.collisions import Collisions
 from pathopt.shortcut.polyline import Polyline
@@ -51,9 +51,9 @@ class Evidence(Collisions):
     unlocated: int
     middle: Vector
 
-    def __init__(self, dimension: int) -> None:
-        super().__init__(dimension)
-        self.middle = np.empty(dimension)
+    def __init__(self, metric: Metric) -> None:
+        super().__init__(metric)
+        self.middle = np.empty(len(metric.weights))
 
     def begin(self, path: Polyline, given: Matrix) -> None:
         """Start afresh, with an even sample of the given collisions that a shortcut could meet."""
@@ -81,12 +81,12 @@ class Evidence(Collisions):
     def describe(self, path: Polyline, candidate: Candidate, leg: int) -> Features:
         a, b, length = candidate.points[leg], candidate.points[leg + 1], candidate.legs[leg].length
         per_length = 1.0 / length
-        nearest, flanked = self.survey(a, b, length)
+        nearest, flanked = self.survey(a, b)
 
         before = 0.0  # how far along the move the leg starts
         for i in range(leg):
             before += candidate.legs[i].length
-        interpolate(a, b, 0.5, self.middle)
+        self.metric.interpolate(a, b, 0.5, self.middle)
         stray, end_stray = _stray(self.middle, before + length / 2, path, candidate), 0.0
         if leg > 0 and not candidate.legs[leg - 1].known:
             end_stray = _stray(a, before, path, candidate)
@@ -110,4 +110,4 @@ def _stray(q: Vector, along: float, path: Polyline, candidate: Candidate) -> flo
     """The squared distance from a point of a move to the edge that is as far along the path."""
     arc = candidate.start_arc + candidate.replaced * along / candidate.length
     edge = path.edge_at(arc, candidate.first, candidate.last)
-    return squared_gap(q, path.points[edge], path.points[edge + 1])
+    return path.metric.squared_gap(q, path.points[edge], path.points[edge + 1])

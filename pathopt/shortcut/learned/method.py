@@ -132,12 +132,18 @@ class Learned:
             assert self.model is not None
             estimator = FunctionEstimator(self.model, names, task.budget)
         shifts = np.array([self.shifts.get(name, 0.0) for name in names], np.float64)
-        return LearnedBelief(estimator, shifts, self._known(task.infeasible))
+        return LearnedBelief(
+            estimator, shifts, self._known(task.infeasible), task.space.geometry.metric
+        )
 
     def _known(self, more: Matrix) -> Matrix:
         return np.concatenate([inputs.points("collisions", self.collisions, more.shape[1]), more])
 
     def _usual_draws(self, task: Task) -> float:
-        if task.custom_cost or not isinstance(self.model, Model):
+        if (
+            task.custom_cost
+            or task.space.geometry.metric.calls_python
+            or not isinstance(self.model, Model)
+        ):
             return _DRAWS_THROUGH_PYTHON
         return min(max(4 * task.space.check_cost**0.5, 2), 1000)

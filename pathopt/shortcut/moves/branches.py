@@ -8,7 +8,7 @@ from pathopt.core.arrays import Blocks, layout
 from pathopt.core.compile import inline
 from pathopt.core.random import Stream
 from pathopt.core.struct import Struct
-from pathopt.cspaces.metric import copy, distance, interpolate
+from pathopt.cspaces.metric import Metric, copy
 from pathopt.shortcut.candidate import MOST_LEGS, Candidate
 
 _LONGEST = (MOST_LEGS - 2) // 2  # legs in a branch
@@ -74,14 +74,19 @@ class Branches(Struct):
                 self.size += 1
 
     @inline
-    def lay(self, i: int, stream: Stream, out: Candidate) -> float:
+    def lay(self, i: int, metric: Metric, stream: Stream, out: Candidate) -> float:
         """Make branch i this end of a candidate, but stop short of its tip. Gives the length."""
         legs, points, length = self.branches[i].legs, self.points[i], 0.0
         copy(points[0], out.points[self._nth(out, 0)])
         for n in range(legs):
-            tip = out.points[self._nth(out, n + 1)]
-            t = min(stream.uniform(0.2, 1.2), 1.0) if n == legs - 1 else 1.0
-            interpolate(points[n + 1], points[n], 1.0 - t, tip)
+            root, tip = points[n], out.points[self._nth(out, n + 1)]
+            t = stream.uniform(0.2, 1.2) if n == legs - 1 else 1.0
+            if t >= 1.0:
+                copy(points[n + 1], tip)
+            elif self.arriving:
+                metric.interpolate(points[n + 1], root, 1.0 - t, tip)
+            else:
+                metric.interpolate(root, points[n + 1], t, tip)
             out.legs[self._nth(out, n) - self.arriving].known = True
-            length += distance(points[n], tip)
+            length += metric.distance(tip, root) if self.arriving else metric.distance(root, tip)
         return length

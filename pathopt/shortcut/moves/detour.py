@@ -2,10 +2,12 @@
 
 import math
 
+import numpy as np
+
 from pathopt.core.arrays import Vector
 from pathopt.core.compile import inline
 from pathopt.core.random import Stream
-from pathopt.cspaces.metric import distance, squared_distance
+from pathopt.cspaces.metric import Metric
 from pathopt.shortcut.candidate import Candidate
 from pathopt.shortcut.moves.branches import Branches
 from pathopt.shortcut.moves.move import Move
@@ -26,11 +28,13 @@ class Detour(Move):
     name = "detour"
     leaving: Branches
     arriving: Branches
+    middle: Vector
 
     def prepared(self, dimension: int) -> "Detour":
         move = type(self)(self.weight, onset=self.onset)
         move.leaving = Branches(dimension, arriving=False)
         move.arriving = Branches(dimension, arriving=True)
+        move.middle = np.empty(dimension)
         return move
 
     def begin(self) -> None:
@@ -47,17 +51,21 @@ class Detour(Move):
         new = 1 if before + after > 0 and stream.random() < _DIRECT else 2
         out.span(path, path.place_at(start), path.place_at(end), before + new + after)
         room = out.replaced
-        if path.cost() != path.length():  # under a cost, a longer way may be the cheaper
-            room *= 1.0 + 2.0 * stream.octaves(10)
+        if abs(path.cost() - path.length()) > 1e-9 * path.length():
+            room *= 1.0 + 2.0 * stream.octaves(10)  # under a cost, longer may be cheaper
         if before > 0:
-            room -= self.leaving.lay(first, stream, out)
+            room -= self.leaving.lay(first, path.metric, stream, out)
         if after > 0:
-            room -= self.arriving.lay(last, stream, out)
+            room -= self.arriving.lay(last, path.metric, stream, out)
         a, b = out.points[before], out.points[before + new]
-        if room <= (1 + 1e-9) * distance(a, b):
+        direct = path.metric.distance(a, b)
+        if room <= (1 + 1e-9) * direct:
             return False
         if new == 2:
-            _draw_via(a, b, room, stream, out.points[before + 1])
+            via = out.points[before + 1]
+            path.metric.interpolate(a, b, 0.5, self.middle)
+            _draw_step(path.metric, a, b, direct, room, stream, via)
+            path.metric.displace(self.middle, via)
         return True
 
     def failed(self, path: Polyline, candidate: Candidate) -> None:
@@ -72,18 +80,19 @@ class Detour(Move):
 
 
 @inline
-def _draw_via(a: Vector, b: Vector, length: float, stream: Stream, via: Vector) -> None:
-    """Draw a point through which the way from a to b is shorter than ``length``.
+def _draw_step(
+    metric: Metric, a: Vector, b: Vector, direct: float, room: float, stream: Stream, step: Vector
+) -> None:
+    """Draw a step from the middle of a motion, to a point by way of which it is under l long.
 
-    Such points fill an ellipse with a and b as its foci, and a half-width of ½√(l² − d²). It is
-    a ball of that radius, stretched along the line from a to b.
+    Such points fill an ellipse with a and b as its foci, d apart, and a half-width of
+    ½√(l² − d²). It is a ball of that radius, stretched along the motion.
     """
-    norm = along = 0.0
-    for k in range(len(via)):
-        via[k] = stream.bell()
-        norm, along = norm + via[k] ** 2, along + via[k] * (b[k] - a[k])
-    squared = squared_distance(a, b)
-    radius, width = math.sqrt(stream.random() / norm), math.sqrt(length**2 - squared) / 2
-    stretch = (length / 2 - width) * along / squared
-    for k in range(len(via)):
-        via[k] = (a[k] + b[k]) / 2 + radius * (width * via[k] + stretch * (b[k] - a[k]))
+    norm = along = squared = 0.0
+    for k in range(len(step)):
+        step[k], span = stream.bell(), metric.offset(a, b, k)
+        norm, along, squared = norm + step[k] ** 2, along + step[k] * span, squared + span**2
+    radius, width = math.sqrt(stream.random() / norm), math.sqrt(room**2 - direct**2) / 2
+    stretch = (room / 2 - width) * along / squared
+    for k in range(len(step)):
+        step[k] = radius * (width * step[k] + stretch * metric.offset(a, b, k))

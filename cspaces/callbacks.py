@@ -1,0 +1,232 @@
+"""The geometry behind a ``FunctionSpace``: how a motion is judged by the user's functions."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Flags, Matrix, Vector
+from pathopt.core.errors import PathoptError
+from pathopt.core.struct import interpreted, virtual
+from pathopt.cspaces.checker import Checker, Geometry
+from pathopt.cspaces.metric import Metric
+
+REFINEMENT = 10  # a sampled motion is accepted only at this many times the resolution
+FINEST = 1e-9  # of the diagonal: the smallest resolution, and the motion that stands for a point
+
+# A proof gives up on steps shorter than this, in resolutions.
+_SHORTEST_ROUGH, _SHORTEST = 1e-2, 1e-5
+_BATCH = 4096
+
+
+class Functions(NamedTuple):
+    is_valid: Callable[[Any], object] | None = None
+    motion_valid: Callable[[Any, Any], object] | None = None
+    find_collision: Callable[[Any, Any], ArrayLike | None] | None = None
+    clearance: Callable[[Any], object] | None = None
+
+
+class Callbacks(Geometry):
+    resolution: float
+    tests_points: bool
+    tests_motions: bool
+    finds_collisions: bool
+    knows_clearance: bool
+    batched: bool
+
+    def __init__(
+        self, bounds: Matrix, metric: Metric, resolution: float, ask: Functions, batched: bool
+    ) -> None:
+        self.ask: Any = ask
+        self.tests_points, self.tests_motions, self.finds_collisions, self.knows_clearance = (
+            function is not None for function in ask
+        )
+        judges_motions = self.tests_motions or self.finds_collisions
+        super().__init__(bounds, exact=self.knows_clearance and not judges_motions, metric=metric)
+        self.sampled = not (self.knows_clearance or judges_motions)
+        self.resolution, self.grain, self.batched = resolution, resolution / REFINEMENT, batched
+
+    def allows(self, q: Vector, checker: Checker) -> bool:
+        checker.budget.step_slowly()
+        if self.tests_points:
+            return self._ask_point(q)
+        if self.knows_clearance:
+            return self._ask_clearance(q) > 0.0
+        # A segment of no length makes many checkers divide by zero.
+        for k in range(len(q)):
+            inward = FINEST if 2 * q[k] < self.low[k] + self.high[k] else -FINEST
+            checker.scratch[k] = q[k] + inward * (self.high[k] - self.low[k])
+        return self._motion_passes(q, checker.scratch, checker)
+
+    def allows_motion(self, a: Vector, b: Vector, checker: Checker) -> bool:
+        if self.sampled:
+            # The fine samples include the coarse ones, so the coarse check passes as it stands.
+            steps = self.steps(a, b)
+            return self._samples_pass(a, b, steps, 0, checker) and (
+                checker.rough or self._samples_pass(a, b, steps * REFINEMENT, REFINEMENT, checker)
+            )
+        if (self.tests_motions or self.finds_collisions) and not self._motion_passes(a, b, checker):
+            return False
+        if self.knows_clearance:
+            return self._is_proven(a, b, checker)
+        # Motion validators commonly trust their endpoints.
+        return not self.tests_points or (self._passes(b, checker) and self._passes(a, checker))
+
+    @virtual
+    def steps(self, a: Vector, b: Vector) -> int:
+        """How many steps a motion is sampled in."""
+        return max(1, math.ceil(self.metric.distance(a, b) / self.resolution))
+
+    def _samples_pass(self, a: Vector, b: Vector, steps: int, skip: int, checker: Checker) -> bool:
+        """Test the points i / steps, middle first, but not where i is a multiple of ``skip``."""
+        if self.batched:
+            return self._ask_samples(a, b, steps, skip, checker)
+        stride = 1
+        while 2 * stride < steps:
+            stride *= 2
+        while stride:
+            for i in range(stride, steps, 2 * stride):
+                if skip == 0 or i % skip:
+                    self.metric.interpolate(a, b, i / steps, checker.witness)
+                    if not self._passes(checker.witness, checker):
+                        return False
+            stride //= 2
+        return skip > 0 or (self._passes(b, checker) and self._passes(a, checker))
+
+    def _passes(self, q: Vector, checker: Checker) -> bool:
+        if checker.budget.late:
+            return False
+        free = checker.is_free(q)  # a car's motion may leave the bounds
+        if not free:
+            checker.report(q)
+        return free
+
+    def _is_proven(self, a: Vector, b: Vector, checker: Checker) -> bool:
+        """The free balls round some points of the motion cover it (Schwarzer and others 2005)."""
+        first = self._clearance(a, checker)
+        last = self._clearance(b, checker) if first >= 0.0 else first
+        length = self.metric.distance(a, b)
+        return last >= 0.0 and self._covers(a, b, length, 0.0, first, length, last, checker)
+
+    @virtual  # which lets it recurse
+    def _covers(
+        self,
+        a: Vector,
+        b: Vector,
+        length: float,
+        start: float,
+        at_start: float,
+        end: float,
+        at_end: float,
+        checker: Checker,
+    ) -> bool:
+        """Is the motion free between two distances along it, given the clearance at both?"""
+        if at_start + at_end >= end - start:
+            return True
+        if end - start < self.resolution * (_SHORTEST_ROUGH if checker.rough else _SHORTEST):
+            return False
+        middle = (start + at_start + end - at_end) / 2  # of what is not yet covered
+        self.metric.interpolate(a, b, middle / length, checker.witness)
+        at_middle = self._clearance(checker.witness, checker)
+        if at_middle < 0.0:
+            return False
+        halves = (start, at_start, middle, at_middle), (middle, at_middle, end, at_end)
+        tighter, other = halves if at_start < at_end else (halves[1], halves[0])
+        return self._covers(a, b, length, *tighter, checker) and self._covers(
+            a, b, length, *other, checker
+        )
+
+    def _clearance(self, q: Vector, checker: Checker) -> float:
+        """Negative if q collides, or time is up."""
+        if checker.budget.late:
+            return -1.0
+        checker.state_checks += 1
+        checker.budget.step_slowly()
+        clearance = self._ask_clearance(q)
+        if clearance > 0.0 or (clearance == 0.0 and self.tests_points and self._ask_point(q)):
+            return clearance
+        checker.report(q)
+        return -1.0
+
+    def _motion_passes(self, a: Vector, b: Vector, checker: Checker) -> bool:
+        checker.budget.step_slowly()
+        checker.located = self.finds_collisions and self._ask_collision(a, b, checker)
+        return not checker.located and (not self.tests_motions or self._ask_motion(a, b))
+
+    @interpreted
+    def _ask_point(self, q: Vector) -> bool:
+        answer = self.ask.is_valid(q[None] if self.batched else q)
+        return answer is True or (answer is not False and _verdict("is_valid", answer))
+
+    @interpreted
+    def _ask_samples(self, a: Vector, b: Vector, steps: int, skip: int, checker: Checker) -> bool:
+        for first in range(0, steps + 1, _BATCH):
+            i = np.arange(first, min(first + _BATCH, steps + 1))
+            i = i[i % skip > 0] if skip else i
+            points = np.empty((len(i), len(a)))
+            self.metric.between(a[None], b[None], i / steps, points)
+            points[i == steps] = b
+            checker.budget.look_at_clock()
+            if checker.budget.late:
+                return False
+            checker.state_checks += len(i)
+            if len(hits := np.flatnonzero(~self.ask_points(points))):
+                checker.report(points[hits[len(hits) // 2]])
+                return False
+        return True
+
+    def ask_points(self, points: Matrix) -> Flags:
+        answer = np.asarray(self.ask.is_valid(points.copy()) if len(points) else [])
+        if answer.shape != (len(points),) or not np.isin(answer, (0, 1)).all():
+            raise PathoptError(
+                f"a batched is_valid must return True or False for each of its {len(points)} "
+                f"rows, got {reprlib.repr(answer)}"
+            )
+        return answer.astype(np.bool_)
+
+    @interpreted
+    def _ask_clearance(self, q: Vector) -> float:
+        answer: Any = self.ask.clearance(q[None] if self.batched else q)
+        number = answer.item() if getattr(answer, "size", 0) == 1 else answer
+        if isinstance(number, bool) or not isinstance(number, numbers.Real) or math.isnan(number):
+            raise PathoptError(f"clearance must return a distance, got {reprlib.repr(answer)}")
+        return float(number)
+
+    @interpreted
+    def _ask_motion(self, a: Vector, b: Vector) -> bool:
+        answer = self.ask.motion_valid(*self._motion(a, b))
+        return answer is True or (answer is not False and _verdict("motion_valid", answer))
+
+    @interpreted
+    def _ask_collision(self, a: Vector, b: Vector, checker: Checker) -> bool:
+        found = self.ask.find_collision(a, self._unwrapped(a, b))
+        if found is not None:
+            checker.witness[:] = inputs.point("find_collision's result", found, len(a))
+        return found is not None
+
+    def _motion(self, a: Vector, b: Vector) -> tuple[Any, Any]:
+        b = self._unwrapped(a, b)
+        return (a[None], b[None]) if self.batched else (a, b)
+
+    def _unwrapped(self, a: Vector, b: Vector) -> Vector:
+        """So that a checker which knows nothing of angles still tests the short way round."""
+        if type(self.metric) is Metric and not self.metric.flat:
+            for k, change in enumerate((b - a).tolist()):
+                if (turn := self.metric.turn(k, change)) != change:
+                    b[k] = a[k] + turn
+        return b
+
+
+def _verdict(name: str, answer: object) -> bool:
+    if isinstance(answer, np.bool_):
+        return bool(answer)
+    # A clearance or a tuple would be truthy even in collision.
+    array = np.asarray(answer, object)
+    if array.size != 1 or array.item() not in (0, 1):
+        raise PathoptError(f"{name} must return True or False, got {reprlib.repr(answer)}")
+    return bool(array.item())
