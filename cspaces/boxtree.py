@@ -10,10 +10,12 @@ from pathopt.core import lanes
 from pathopt.core.arrays import Floats, Indices, Matrix, SingleBlocks, Vector
 from pathopt.core.compile import inline
 from pathopt.core.lanes import SINGLE_WIDTH
+from pathopt.core.struct import virtual
 from pathopt.cspaces.checker import Geometry
 
 FANOUT = 2 * SINGLE_WIDTH
 ROOT = 0
+_ALL_LANES = (1 << FANOUT) - 1
 SINGLE_ROUNDING = 8 * float(np.finfo(np.float32).eps)
 
 
@@ -26,9 +28,15 @@ class BoxTree(Geometry):
     highs: SingleBlocks
     first_child: Indices
     first_leaf: int
+    leaves: int  # that the root has room for
 
-    def __init__(self, lows: Matrix, highs: Matrix, bounds: Matrix) -> None:
-        """Takes the boxes of the items, which must be in :func:`spatial_order`."""
+    def __init__(
+        self, lows: Matrix, highs: Matrix, bounds: Matrix, *, boxes_items: bool = False
+    ) -> None:
+        """Takes the boxes of the items, which must be in :func:`spatial_order`.
+
+        With ``boxes_items`` it keeps those too, which :meth:`first` and :meth:`next` need.
+        """
         super().__init__(bounds, exact=True)
         self.origin = np.median(lows + highs, axis=0) / 2 if len(lows) else self.low
         reach = np.abs([lows - self.origin, highs - self.origin]).max(initial=0)
@@ -41,8 +49,9 @@ class BoxTree(Geometry):
             levels.insert(0, (nodes(np.nanmin(low, axis=1)), nodes(np.nanmax(high, axis=1))))
         sizes = [len(low) for low, _ in levels]
         self.first_leaf, self.depth = sum(sizes[:-1]), len(sizes)
+        self.leaves = FANOUT ** (self.depth - 1)
         self.lows, self.highs = (
-            blocks(np.concatenate(side)[: self.first_leaf], unused=np.inf)
+            blocks(np.concatenate(side)[: None if boxes_items else self.first_leaf], unused=np.inf)
             for side in zip(*levels, strict=True)
         )
         self.first_child = np.concatenate(
@@ -51,6 +60,40 @@ class BoxTree(Geometry):
 
     def shrink(self, points: Floats) -> Floats:
         return (points - self.origin) * self.scale
+
+    @inline
+    def first(self, a: Vector, b: Vector) -> int:
+        """A cursor on the items whose boxes a segment in the plane may cross; 0 if none.
+
+        It holds the number of a leaf and, below that, a bit for each of its items still to come.
+        """
+        return self._seek(ROOT, 0, self.leaves, 0, a, b)
+
+    @inline
+    def next(self, cursor: int, a: Vector, b: Vector) -> int:
+        cursor &= cursor - 1
+        if cursor & _ALL_LANES:
+            return cursor
+        return self._seek(ROOT, 0, self.leaves, (cursor >> FANOUT) + 1, a, b)
+
+    @virtual  # which lets it recurse
+    def _seek(self, node: int, first: int, leaves: int, least: int, a: Vector, b: Vector) -> int:
+        """A cursor on the first leaf from ``least`` on, among the leaves under a node."""
+        if first + leaves <= least:
+            return 0
+        crossed = self.children_crossed(node, a[:2], b)
+        if leaves == 1:
+            return first << FANOUT | crossed if crossed else 0
+        each = leaves // FANOUT
+        while crossed:
+            lane = lanes.first_lane(crossed)
+            crossed &= crossed - 1
+            child = self.first_child[node] + lane
+            if first + (lane + 1) * each > least:
+                cursor = self._seek(child, first + lane * each, each, least, a, b)
+                if cursor:
+                    return cursor
+        return 0
 
     @inline
     def children_crossed(self, node: int, a: Vector, b: Vector) -> int:
@@ -70,6 +113,11 @@ class BoxTree(Geometry):
             enter = lanes.maximum(lanes.minimum(at_low, at_high), enter)
             leave = lanes.minimum(lanes.maximum(at_low, at_high), leave)
         return enter < leave * (1 + SINGLE_ROUNDING) + 1e-30
+
+
+@inline
+def item(cursor: int) -> int:
+    return FANOUT * (cursor >> FANOUT) + lanes.first_lane(cursor)
 
 
 def spatial_order(centers: Matrix) -> Indices:

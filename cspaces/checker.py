@@ -51,11 +51,12 @@ class Checker(Struct):
     rough: bool  # only trying a shortcut: sample coarsely, and refuse what is hard to prove
     located: bool  # the last motion failed, and `witness` says where
     witness: Vector
-    scratch: Vector  # the geometry's to write on
+    scratch: Vector  # these two are the geometry's to write on
+    spare: Vector
 
     def __init__(self, geometry: Geometry, budget: Budget) -> None:
         self.geometry, self.budget = geometry, budget
-        self.witness, self.scratch = np.empty((2, len(geometry.low)))
+        self.witness, self.scratch, self.spare = np.empty((3, len(geometry.low)))
 
     @inline
     def is_free(self, q: Vector) -> bool:

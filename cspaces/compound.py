@@ -81,7 +81,8 @@ def _arc(dot: float) -> float:
 @inline
 def _slerp(p: Vector, q: Vector, t: float, out: Vector) -> None:
     dot, of_p, of_q = _dot(p, q), 1.0, 0.0
-    if (arc := _arc(dot)) > 0.0:
+    arc = _arc(dot)
+    if arc > 0.0:
         of_p = math.sin((1 - t) * arc) / math.sin(arc)
         of_q = math.copysign(math.sin(t * arc) / math.sin(arc), dot)
     for k in range(4):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import shapely
+import shapely.affinity
 
 from pathopt.cspaces import CircleSpace, FunctionSpace
 
@@ -77,3 +78,11 @@ def as_callback(space, kind):
         }[kind]
     )
     return FunctionSpace(bounds=space.bounds, **{kind: callback}), callback
+
+
+def cells(marked, side=1.0, origin=(0, 0, 0)):
+    """The marked cells of a grid, as one shapely geometry."""
+    y, x = np.nonzero(marked)
+    shape = shapely.union_all(shapely.box(x, y, x + 1, y + 1))
+    cos, sin = side * np.cos(origin[2]), side * np.sin(origin[2])
+    return shapely.affinity.affine_transform(shape, [cos, -sin, sin, cos, *origin[:2]])

@@ -1,0 +1,107 @@
+"""A space whose obstacles are shapely geometries."""
+
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Blocks
+from pathopt.core.errors import PathoptError
+from pathopt.cspaces.outline import MOST_EDGES, NO_RASTER, Outline
+from pathopt.cspaces.robots import PointRobot, RoundRobot
+from pathopt.cspaces.space import Space
+
+
+class PolygonSpace(Space):
+    """Polygons, walls and posts in the plane, and a round robot. Motions are tested exactly.
+
+    Grazing an obstacle is free. Passing where two obstacles touch, or an obstacle and a bound, is
+    not. The bounds limit the robot's centre.
+
+    Args:
+        obstacles: a shapely geometry, or several. Polygons may overlap and have holes, and lines
+            are walls. A polygon that crosses itself is mended by ``shapely.make_valid``.
+        bounds: (low, high) for x and for y.
+
+    >>> from shapely import LineString
+    >>> space = PolygonSpace([LineString([(5, 0), (5, 8)])], bounds=[(0, 10), (0, 10)])
+    >>> space.motions_valid([(1, 1), (1, 8), (1, 0)], [(9, 1), (9, 8), (9, 0)])
+    array([False,  True, False])
+    """
+
+    def __init__(
+        self,
+        obstacles: shapely.Geometry | Iterable[shapely.Geometry],
+        *,
+        bounds: ArrayLike,
+        robot_radius: float = 0.0,
+    ) -> None:
+        box = inputs.bounds(bounds)
+        if len(box) != 2:
+            raise PathoptError(f"a PolygonSpace needs bounds in 2 dimensions, got {len(box)}")
+        self.robot_radius = radius = inputs.non_negative("robot_radius", robot_radius)
+        # What is far outside the bounds could only cost precision.
+        margin = 2 * radius + np.ptp(box, axis=1) / 8
+        near = shapely.box(*(box[:, 0] - margin), *(box[:, 1] + margin))
+        parts = _parts(shapely.make_valid(_geometries(obstacles), method="structure"))
+        self.obstacles: Any = _parts(shapely.intersection(shapely.union_all(parts), near))
+        kinds = shapely.get_dimensions(self.obstacles)
+        posts, walls, solids = (self.obstacles[kinds == kind] for kind in range(3))
+        outline: Outline
+        if radius > 0:
+            points = shapely.get_coordinates(posts)[:, None].repeat(2, axis=1)
+            edges = np.concatenate([_ring_edges(solids)[:, ::-1], _wall_edges(walls), points])
+            outline = RoundRobot(edges, box, NO_RASTER, radius)
+        else:
+            inside = shapely.box(*box.T.flat)
+            free = _parts(shapely.difference(inside, shapely.multipolygons(solids)))
+            edges = np.concatenate([_ring_edges(free), _wall_edges(walls)])
+            outline = PointRobot(edges, box, NO_RASTER)
+        super().__init__(outline, check_cost=4 * outline.depth)
+
+    def __repr__(self) -> str:
+        return f"<PolygonSpace of {len(self.obstacles)} obstacles in {self.bounds.tolist()}>"
+
+
+def _geometries(value: object) -> Any:
+    given = list(value) if isinstance(value, Iterable) else [value]
+    for number, geometry in enumerate(given):
+        if not isinstance(geometry, shapely.Geometry):
+            raise PathoptError(
+                f"obstacle {number} must be a shapely geometry, such as shapely.Polygon(points); "
+                f"got {reprlib.repr(geometry)}"
+            )
+    geometries = shapely.force_2d(np.array(given, object))
+    points, owners = shapely.get_coordinates(geometries, return_index=True)
+    for number in owners[~(np.abs(points) < inputs.LARGEST).all(axis=1)]:
+        raise PathoptError(f"obstacle {number} has a coordinate that is not finite")
+    if len(points) > MOST_EDGES:
+        raise PathoptError(f"obstacles may have {MOST_EDGES:,} points in all, got {len(points):,}")
+    return geometries
+
+
+def _parts(geometries: Any) -> Any:
+    """Single points, lines and polygons, from collections nested however deep."""
+    parts = shapely.get_parts(geometries)
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts = shapely.get_parts(parts)
+    return parts[~shapely.is_empty(parts)]
+
+
+def _edges(lines: Any) -> Blocks:
+    points, owners = shapely.get_coordinates(lines, return_index=True)
+    return np.stack([points[:-1], points[1:]], axis=1)[owners[:-1] == owners[1:]]  # type: ignore[no-any-return]
+
+
+def _ring_edges(polygons: Any) -> Blocks:
+    """With the polygons on their left."""
+    return _edges(shapely.get_rings(shapely.orient_polygons(polygons)))
+
+
+def _wall_edges(walls: Any) -> Blocks:
+    edges = _edges(walls)
+    return np.concatenate([edges, edges[:, ::-1]])
