@@ -155,6 +155,11 @@ class Metric(Struct):
         self.wrap(q)
 
     @kernel
+    def settle_all(self, points: Matrix) -> None:
+        for i in range(len(points)):
+            self.settle(points[i])
+
+    @kernel
     def measure(self, starts: Matrix, ends: Matrix, out: Vector) -> None:
         for i in range(len(out)):
             out[i] = self.distance(starts[i], ends[i])

@@ -43,7 +43,10 @@ class Space:
 
     def sample(self, rng: np.random.Generator, count: int) -> Matrix:
         """(count, d) uniform configurations, free or not."""
-        return rng.uniform(self.geometry.low, self.geometry.high, (count, self.dimension))
+        points = rng.uniform(self.geometry.low, self.geometry.high, (count, self.dimension))
+        if not self.geometry.metric.flat:
+            self.geometry.metric.settle_all(points)
+        return points
 
     @cached_property
     def stride(self) -> float:

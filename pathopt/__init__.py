@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pathopt.core.errors import BlockedGoalError, BlockedStartError, NoPathError, PathoptError
 
 if TYPE_CHECKING:
+    from pathopt.formats import load_path, load_space, save_path
     from pathopt.shortcut import smooth, smooth_many
 
 __version__ = "0.1.0"
@@ -14,12 +15,16 @@ __all__ = [
     "BlockedStartError",
     "NoPathError",
     "PathoptError",
+    "load_path",
+    "load_space",
+    "save_path",
     "smooth",
     "smooth_many",
 ]
 
 # Loaded at first use, so that the command line starts without numba.
 _LAZY = {"smooth": "shortcut", "smooth_many": "shortcut"}
+_LAZY |= dict.fromkeys(("load_path", "load_space", "save_path"), "formats")
 
 
 def __getattr__(name: str) -> Any:

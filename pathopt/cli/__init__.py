@@ -5,7 +5,10 @@ import sys
 import typer
 
 from pathopt.cli.bench import bench
+from pathopt.cli.options import join_lists
+from pathopt.cli.plan import plan
 from pathopt.cli.reproduce import reproduce
+from pathopt.cli.smooth import smooth
 from pathopt.cli.train import train
 from pathopt.core.errors import PathoptError
 
@@ -16,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(plan)
+app.command()(smooth)
 app.command()(reproduce)
 app.command()(train)
 app.command()(bench)
@@ -23,7 +28,7 @@ app.command()(bench)
 
 def main() -> None:
     try:
-        app(prog_name="pathopt")
+        app(join_lists(sys.argv[1:]), prog_name="pathopt")
     except PathoptError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

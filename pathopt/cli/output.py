@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import rich.box
@@ -14,6 +15,10 @@ from pathopt.experiments.report import Table
 _UNWRAPPED = 200  # columns, when no terminal sets the width
 
 _errors = Console(stderr=True, markup=False, highlight=False)
+
+
+def busy(doing: str) -> AbstractContextManager[object]:
+    return _errors.status(doing) if sys.stderr.isatty() else nullcontext()
 
 
 def tell(message: str) -> None:

@@ -5,22 +5,34 @@ from typing import Annotated
 
 from typer import Option
 
+from pathopt.cli import options
+
 
 def train(
     out: Annotated[Path, Option("--out", "-o", help="The model's file.")] = Path("model.json"),
-    queries: Annotated[int, Option(help="Paths to practise on.", max=100_000)] = 6000,
-    seed: Annotated[int, Option(help="Equal seeds give equal models.")] = 0,
+    space: Annotated[str | None, Option(help="Fit the default model to this space's file.")] = None,
+    robot_radius: options.RobotRadius = 0.0,
+    queries: Annotated[
+        int | None, Option(help="Paths to practise on: 6000, or 300 in a space.", max=100_000)
+    ] = None,
+    seed: options.Seed = 0,
 ) -> None:
-    """Train a feasibility model on generated worlds. The defaults make the one that ships.
+    """Train a feasibility model for `smooth --model`. The defaults make the one that ships.
 
-    The file is written after each round, so Ctrl-C keeps the model so far.
+    After the first round, Ctrl-C keeps the model so far.
     """
+    from pathopt import shortcut
     from pathopt.cli import output
     from pathopt.core.files import make_folder
     from pathopt.experiments import nursery
+    from pathopt.formats import load_space
 
     make_folder(out.parent)
     output.announce_compiling()
-    for model in nursery.models(queries=queries, seed=seed):
-        model.save(out)
+    if space is None:
+        for model in nursery.models(queries=6000 if queries is None else queries, seed=seed):
+            model.save(out)
+    else:
+        world = load_space(space, robot_radius=robot_radius)
+        shortcut.train(world, queries=300 if queries is None else queries, seed=seed).save(out)
     print(f"Wrote {out}")

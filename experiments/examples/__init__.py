@@ -1,0 +1,1 @@
+"""Worked examples. Each runs by ``python -m``."""

@@ -1,0 +1,62 @@
+"""Hands over a path: to a file or standard output, with its figures and its picture."""
+
+import json
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathopt.core.arrays import Matrix
+from pathopt.core.errors import PathoptError
+from pathopt.cspaces import Space
+from pathopt.formats import paths, table
+
+_PICTURES = (".png", ".pdf", ".svg", ".jpg")
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Built before the work, so that a slip in a file's name costs no time."""
+
+    out: Path | None
+    plot: Path | None
+    as_json: bool
+
+    def __post_init__(self) -> None:
+        if self._saves:
+            paths.require_suffix(str(self.out))
+        if self.plot and self.plot.suffix.lower() not in _PICTURES:
+            raise PathoptError(f"--plot must end in one of {', '.join(_PICTURES)}, got {self.plot}")
+        for file in (self.out, self.plot):
+            if file and not file.parent.is_dir():
+                raise PathoptError(f"cannot write {file}: there is no folder {file.parent}")
+
+    @property
+    def _saves(self) -> bool:
+        return self.out is not None and str(self.out) != "-"
+
+    def send(
+        self, space: Space, stages: Mapping[str, Matrix], figures: Mapping[str, object], note: str
+    ) -> None:
+        """The last stage is the result."""
+        *_, path = stages.values()
+        if self._saves:
+            paths.save_path(path, str(self.out))
+        if self.as_json:
+            print(json.dumps({**figures, "path": path.tolist()}))
+        else:
+            # Standard output holds the path alone, if it holds it, so that it can be piped.
+            report = sys.stdout if self._saves else sys.stderr
+            for name, stage in stages.items():
+                print(
+                    f"{name}: length {space.length(stage):.6g}, {len(stage)} waypoints", file=report
+                )
+            print(note, file=report)
+            if not self._saves:
+                sys.stdout.write(table.write(path, ","))
+        if self.plot:
+            from pathopt.plot import plot_stages
+            from pathopt.plot.style import figure
+
+            with figure((6.4, 5.6), self.plot) as canvas:
+                plot_stages(canvas.subplots(), space, stages)

@@ -1,0 +1,6 @@
+"""Reading spaces, and reading and writing paths. One file a format."""
+
+from pathopt.formats.paths import load_path, save_path
+from pathopt.formats.spaces import load_space
+
+__all__ = ["load_path", "load_space", "save_path"]

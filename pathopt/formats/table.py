@@ -1,0 +1,124 @@
+"""A path as a table of text: CSV as people and spreadsheets save it, or OMPL's matrix.
+
+The last row shows how the cells are separated. Rows of words above the first row of numbers are
+titles, the last of them the header. Any other row that is not numbers is an error, because to skip
+it would drop a waypoint.
+"""
+
+import csv
+import math
+import re
+import reprlib
+
+import numpy as np
+
+from pathopt.core.arrays import Matrix
+from pathopt.core.errors import PathoptError
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf|infinity)", re.I | re.A)
+_DECIMAL_COMMAS = re.compile(r"[^\s,]+(,\d\S*)?(\s+[^\s,]+(,\d\S*)?)+")
+_LABELS = re.compile(r"|#|i|id|idx|index|no\.?|n|name|label|point|step|time|waypoint|unnamed: 0")
+_AXES = ["x", "y", "z"]
+
+
+def read(text: str) -> Matrix:
+    numbered = enumerate(text.replace("−", "-").splitlines(), 1)
+    lines = [(n, line) for n, line in numbered if line.strip(' \t,;|"\xa0\x1a')]
+    lines = [(n, line) for n, line in lines if not line.lstrip().startswith(("#", "%", "//"))]
+    separator = _separator([line for _, line in lines[-100:]])
+    rows = [(number, _cells(line, separator)) for number, line in lines]
+    width = len(rows[-1][1]) if rows else 0
+    first = next((i for i, row in enumerate(rows) if _is_data(row[1], width, separator)), None)
+    if first is None:
+        raise PathoptError("has no row of numbers")
+    header = rows[first - 1][1] if first else []
+    rows = rows[first:]
+    if separator == "," and not header:
+        _refuse_numbered_header(rows)
+    width = len(rows[0][1])
+    columns = _columns(header if len(header) == width else None, rows)
+    path = np.empty((len(rows), len(columns)))
+    for point, (number, cells) in zip(path, rows, strict=True):
+        if len(cells) != width:
+            raise PathoptError(
+                f"line {number}: has {len(cells)} values, but line {rows[0][0]} has {width}"
+            )
+        point[:] = [_value(cells[column], number) for column in columns]
+    return path
+
+
+def write(path: Matrix, separator: str) -> str:
+    """With the fewest digits that read back exactly."""
+    return "".join(separator.join(map(repr, row)) + "\n" for row in path.tolist())
+
+
+def _separator(lines: list[str]) -> str | None:
+    """None stands for any run of spaces. Where another separates, a comma is a decimal point."""
+    last = lines[-1].split("#")[0].strip() if lines else ""
+    for separator in ";|":
+        if separator in last:
+            return separator
+    if "," in last and not _DECIMAL_COMMAS.fullmatch(last.replace('"', "")):
+        return ","
+    return "\t" if "\t" in last and " " not in last else None
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    line = line.split(" #")[0]
+    if separator is None:
+        cells = line.replace('"', " ").split()
+    elif '"' in line:
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            cells = [line]
+    else:
+        cells = line.split(separator)
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.replace(",", ".")) is not None
+
+
+def _is_data(cells: list[str], width: int, separator: str | None) -> bool:
+    """Or meant to be: a first row with a slip in it must not pass for a title."""
+    numbers = [_is_number(cell) for cell in cells]
+    if cells == ["", *map(str, range(width - 1))]:  # pandas' header
+        return False
+    if separator is None and cells[0].rstrip(":").isalpha() and not numbers[0]:  # "Path 7"
+        return False
+    return all(numbers) or (any(numbers) and (len(cells) == width or numbers[0]))
+
+
+def _refuse_numbered_header(rows: list[tuple[int, list[str]]]) -> None:
+    (number, first), *rest = rows
+    counts = len(first) > 1 and first == [str(i) for i in range(len(first))]
+    if counts and len(rest) > 1 and all("." in cell for _, cells in rest for cell in cells):
+        raise PathoptError(
+            f"line {number}: {','.join(first)} may be a header or a waypoint; "
+            "remove it, or write it with decimal points"
+        )
+
+
+def _columns(header: list[str] | None, rows: list[tuple[int, list[str]]]) -> list[int]:
+    """The coordinates' columns: not labels, and in the order x, y, z if so named."""
+    every = range(len(rows[0][1]))
+    if header is None:
+        return [i for i in every if any(cells[i : i + 1] != [""] for _, cells in rows)]
+    names = {i: re.sub(r"\s*[(\[].*", "", header[i].lower()) for i in every}
+    columns = [i for i in every if not _LABELS.fullmatch(names[i])]
+    if sorted(names[i] for i in columns) == _AXES[: len(columns)]:
+        columns.sort(key=names.__getitem__)
+    return columns
+
+
+def _value(cell: str, line: int) -> float:
+    if not _is_number(cell):
+        raise PathoptError(f"line {line}: {reprlib.repr(cell)} is not a number")
+    if not math.isfinite(value := float(cell.replace(",", "."))):
+        raise PathoptError(f"line {line}: {reprlib.repr(cell)} is not a finite number")
+    return value

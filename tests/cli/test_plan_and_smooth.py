@@ -1,0 +1,77 @@
+import io
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pathopt import load_path
+
+SCENE = "bounds: [[-5, 5], [-5, 5]]\nwalls: [{points: [[0, -5], [0, 3]]}]"
+
+
+@pytest.fixture(autouse=True)
+def files(run):
+    Path("scene.yaml").write_text(SCENE)
+    Path("path.csv").write_text("x;y\n-4;0\n-4;4\n4;4\n4;0\n")
+
+
+def test_plan_pipes_into_smooth(run, monkeypatch):
+    code, path, _ = run("plan", "scene.yaml", "--start", -4, 0, "--goal", "4,0")
+    assert code == 0
+    assert np.loadtxt(io.StringIO(path), delimiter=",")[[0, -1]].tolist() == [[-4, 0], [4, 0]]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.encode())))
+    code, output, _ = run("smooth", "-", "--space", "scene.yaml", "--json")
+    result = json.loads(output)
+    assert 10 < result["length"] < 10.02 < result["input_length"]
+    assert result["certified"]
+
+
+def test_files_figures_and_a_picture(run):
+    options = ["-o", "out.npy", "--plot", "out.png", "--keep", 1]
+    code, output, _ = run("smooth", "path.csv", "--space", "scene.yaml", *options)
+    assert code == 0
+    assert output.startswith("Before: length 16, 4 waypoints\nAfter: length 13.1")
+    assert load_path("out.npy")[1].tolist() == [-4, 4]
+    with Image.open("out.png") as picture:
+        assert (np.asarray(picture.convert("RGB")) == (0, 0x72, 0xB2)).all(axis=2).any()
+
+
+def test_more_dimensions_are_drawn_as_curves(run):
+    Path("3d.json").write_text('{"bounds": [[0, 1], [0, 1], [0, 1]]}')
+    assert run("plan", "3d.json", "--start", 0, 0, 0, "--goal", "1 1 1", "--plot", "a.pdf")[0] == 0
+    assert Path("a.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_model_trained_on_a_scene_is_used(run):
+    assert run("train", "--space", "scene.yaml", "--queries", 9)[0] == 0
+    outputs = [
+        json.loads(run("smooth", "path.csv", "--space", "scene.yaml", "--json", *more)[1])
+        for more in ((), ("--model", "model.json"))
+    ]
+    assert outputs[0]["path"] != outputs[1]["path"]
+    assert outputs[1]["length"] < 10.05
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("plan scene.yaml --start 0,0 --goal 1,1", "the start [0.0, 0.0] is in collision"),
+        ("plan scene.yaml --start a,b --goal 1,1", "--start must be numbers"),
+        ("plan scene.yaml --start 1 --goal 1,1", "start must have shape (2,)"),
+        ("plan none.yaml --start 1,2 --goal 1,1", "none.yaml: cannot be read"),
+        ("smooth scene.yaml --space scene.yaml", "scene.yaml: "),
+        ("smooth - --space -", "only one"),
+        ("smooth path.csv --space scene.yaml -o out.xls", "end it in one of"),
+        ("smooth path.csv --space scene.yaml -o no/out.csv", "no folder"),
+        ("smooth path.csv --space scene.yaml --plot out", "--plot must end in"),
+        ("smooth path.csv --space scene.yaml --keep 9", "keep has index 9"),
+        ("smooth path.csv --space scene.yaml --bounds 0 1 0 1", "leaves the bounds"),
+    ],
+)
+def test_bad_input_gets_one_message(run, command, message):
+    code, output, errors = run(*command.split())
+    assert (code, output) == (2, "")
+    assert message in errors.splitlines()[-1]

@@ -1,0 +1,241 @@
+"""The adapter, against the real wheel. OMPL's own geometry is the judge."""
+
+import math
+import time
+
+import numpy as np
+import pytest
+
+from pathopt import NoPathError, PathoptError
+
+from judges import Counted, clearance
+
+ob = pytest.importorskip("ompl.base")
+
+from ompl import geometric as og  # noqa: E402
+from ompl import util as ou  # noqa: E402
+
+from pathopt.experiments import worlds  # noqa: E402
+from pathopt.ompl import (  # noqa: E402
+    OmplSpace,
+    PathSimplifier,
+    simplify_solution,
+    to_array,
+    to_path,
+)
+
+ou.noOutputHandler()
+ou.RNG.setSeed(1)
+
+OVER_THE_WALL = [(1, 1), (2, 9), (8, 9), (9, 1)]
+
+
+def bounded(space, dimension=2, high=10):
+    bounds = ob.RealVectorBounds(dimension)
+    bounds.setLow(0)
+    bounds.setHigh(high)
+    space.setBounds(bounds)
+    return space
+
+
+def compound():
+    space = ob.CompoundStateSpace()
+    space.addSubspace(bounded(ob.SE2StateSpace()), 2.0)
+    space.addSubspace(ob.SO2StateSpace(), 0.3)
+    space.addSubspace(bounded(ob.RealVectorStateSpace(1), 1), 0.1)
+    return space
+
+
+def information(is_free, space=None):
+    """``is_free`` is given the first two numbers of a state."""
+    space = space or bounded(ob.RealVectorStateSpace(2))
+    si, value = ob.SpaceInformation(space), space.getValueAddressAtIndex
+    si.setStateValidityChecker(lambda q: bool(is_free(value(q, 0), value(q, 1))))
+    si.setup()
+    return si
+
+
+def off_the_disc(x, y):
+    return math.hypot(x - 5, y - 5) >= 2 and 0 <= x <= 10 and 0 <= y <= 10
+
+
+SPACES = {
+    "vector": (lambda: bounded(ob.RealVectorStateSpace(3), 3), [1], [9]),
+    "se2": (lambda: bounded(ob.SE2StateSpace()), [3], [-3]),
+    "se3": (lambda: bounded(ob.SE3StateSpace(), 3), [1, 0, 0, 0, 1], [9, 0.6, 0, 0, -0.8]),
+    "compound": (compound, [3, -3, 1], [-3, 2, 9]),
+    "dubins": (lambda: bounded(ob.DubinsStateSpace(0.7)), [0], [2]),
+    "reeds-shepp": (lambda: bounded(ob.ReedsSheppStateSpace(0.7)), [0], [2]),
+}
+
+
+def solved(name):
+    make, first, last = SPACES[name]
+    setup = og.SimpleSetup(information(off_the_disc, make()))
+    si = setup.getSpaceInformation()
+    ends = to_path(si, [(1.5, 1.5, *first), (8.5, 8.5, *last)])
+    setup.setStartAndGoalStates(ends.getState(0), ends.getState(1))
+    setup.setPlanner(og.RRT(si))
+    setup.solve(20.0)
+    return setup, si
+
+
+@pytest.mark.parametrize("name", SPACES)
+def test_a_solution_gets_shorter_and_stays_free_when_resampled(name):
+    for seed in range(3):
+        setup, si = solved(name)
+        path = setup.getSolutionPath()
+        before, length = to_array(si, path), path.length()
+        result = simplify_solution(setup, seed=seed)
+        after = to_array(si, path)
+        assert np.array_equal(after[[0, -1]], before[[0, -1]])
+        assert np.array_equal(after, result.path)
+        assert path.check()
+        assert all(map(si.satisfiesBounds, path.getStates()))
+        assert path.length() == pytest.approx(result.length)
+        assert path.length() < length
+        path.interpolate(3000)
+        assert np.hypot(*(to_array(si, path)[:, :2] - 5).T).min() > 2 - 1e-4
+
+
+@pytest.mark.parametrize("name", SPACES)
+def test_distance_and_interpolation_are_ompls(name):
+    si = information(off_the_disc, SPACES[name][0]())
+    space, rng, state = OmplSpace(si), np.random.default_rng(0), si.allocState()
+    for a, b, t in zip(space.sample(rng, 50), space.sample(rng, 50), rng.random(50), strict=True):
+        motion = to_path(si, [a, b])
+        si.getStateSpace().interpolate(*motion.getStates(), t, state)
+        assert space.length([a, b]) == pytest.approx(motion.length())
+        expected = to_array(si, og.PathGeometric(si, state))
+        assert space.interpolate(a, b, t) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", ["learned", "random"])
+def test_an_angle_goes_the_short_way(method):
+    si = information(lambda *_: True, ob.SO2StateSpace())
+    path = to_path(si, [(3,), (0,), (-3,)])
+    assert PathSimplifier(si, method=method).simplifyMax(path) is True
+    assert path.length() == pytest.approx(math.tau - 6, abs=1e-3)
+
+
+@pytest.mark.parametrize("half_width", [0.05, 0.15])
+def test_no_tunnelling(half_width):
+    si = information(lambda x, y: abs(x - 5) > half_width or y > 8)
+    for seed in range(10):
+        path = to_path(si, OVER_THE_WALL)
+        PathSimplifier(si, seed=seed).simplifyMax(path)
+        assert 16.16 < path.length() < 16.4
+        path.interpolate(1000)
+        x, y = to_array(si, path).T
+        assert not ((abs(x - 5) < half_width - 0.015) & (y < 7.985)).any()
+
+
+def test_point_checks_on_the_lattice_beat_ompls(lattice_problems):
+    discs = worlds.lattice()
+    is_free = Counted(lambda x, y: math.hypot(x % 0.2 - 0.1, y % 0.2 - 0.1) >= 0.07)
+    si = information(is_free, bounded(ob.RealVectorStateSpace(2), high=1))
+    measured = []
+    for simplifier in (og.PathSimplifier(si), PathSimplifier(si)):
+        is_free.calls, excess, cut = 0, 0, 0
+        for problem in lattice_problems:
+            path = to_path(si, problem["path"])
+            simplifier.simplifyMax(path)
+            excess += path.length() / problem["shortest_length"] - 1
+            cut = max(cut, -clearance(discs, to_array(si, path)))
+        measured.append((excess, is_free.calls, cut))
+    (their_excess, their_calls, _), (excess, calls, cut) = measured
+    assert excess < their_excess / 3
+    assert calls < 1.25 * their_calls
+    assert cut < 1e-5
+
+
+def test_the_objective_is_respected():
+    class Toll(ob.OptimizationObjective):
+        def stateCost(self, state):  # noqa: N802
+            return ob.Cost(0.0)
+
+        def motionCost(self, a, b):  # noqa: N802
+            x, y = np.linspace((a[0], a[1]), (b[0], b[1]), 200).T
+            rate = 1 + 99 * np.mean((abs(x - 5) < 2) & (y < 6))
+            return ob.Cost(float(rate * math.hypot(b[0] - a[0], b[1] - a[1])))
+
+    setup = og.SimpleSetup(information(lambda *_: True))
+    si = setup.getSpaceInformation()
+    toll = Toll(si)
+    setup.setOptimizationObjective(toll)
+    setup.getProblemDefinition().addSolutionPath(to_path(si, [(1, 1), (1, 8), (9, 8), (9, 1)]))
+    simplify_solution(setup)
+    assert 14.6 < setup.getSolutionPath().cost(toll).value() < 15
+
+
+def test_a_motion_validator_of_the_users_decides():
+    class NoLongSteps(ob.MotionValidator):
+        def checkMotion(self, a, b):  # noqa: N802
+            return math.hypot(b[0] - a[0], b[1] - a[1]) < 8.1
+
+    si = information(lambda *_: True)
+    si.setMotionValidator(NoLongSteps(si))
+    path = to_path(si, [(0, 0), (0, 5), (5, 9), (9, 9)])
+    PathSimplifier(si).simplifyMax(path)
+    assert path.check()
+    assert path.length() == pytest.approx(9 * 2**0.5, 1e-3)
+
+
+def test_the_time_limit_holds(monkeypatch):
+    is_free = Counted(off_the_disc)
+    si = information(is_free)
+    path = to_path(si, [(1, 1), (1, 9), (9, 9)])
+    monkeypatch.setattr(time, "perf_counter", lambda: is_free.calls * 5e-4)
+    result = PathSimplifier(si).smooth(path, time_limit=0.05, assume_valid=True)
+    assert is_free.calls < 105
+    assert result.stop_reason == "time_limit"
+    assert PathSimplifier(si).simplify(path, 5.0)
+    assert path.check()
+    assert path.length() < 12.2
+
+
+def test_a_colliding_path_is_repaired_or_left_alone():
+    si = information(off_the_disc)
+    path, simplifier = to_path(si, [(1, 1), (9, 9)]), PathSimplifier(si)
+    assert simplifier.simplifyMax(path)
+    assert simplifier.result.repaired
+    assert path.check()
+
+    si = information(lambda x, y: abs(x - 5) > 0.5)
+    path = to_path(si, [(1, 1), (9, 9)])
+    with pytest.raises(NoPathError, match="segment 0"):
+        PathSimplifier(si).smooth(path, max_checks=300)
+    assert to_array(si, path).tolist() == [[1, 1], [9, 9]]
+
+
+@pytest.mark.parametrize("error", [KeyError, KeyboardInterrupt])
+@pytest.mark.parametrize("at", [1, 40, 600])
+def test_an_exception_leaves_the_path_untouched(error, at):
+    def is_free(x, y):
+        if counted.calls == at:
+            raise error
+        return off_the_disc(x, y)
+
+    counted = Counted(is_free)
+    si = information(counted)
+    path = to_path(si, [(1, 1), (1, 9), (9, 9)])
+    with pytest.raises(error):
+        PathSimplifier(si).simplifyMax(path)
+    assert to_array(si, path).tolist() == [[1, 1], [1, 9], [9, 9]]
+
+
+def test_what_would_crash_ompl_is_an_error():
+    si = information(off_the_disc)
+    with pytest.raises(PathoptError, match="no points"):
+        PathSimplifier(si).simplifyMax(og.PathGeometric(si))
+    with pytest.raises(PathoptError, match=r"shape \(n, 2\)"):
+        to_path(si, [(1, 2, 3)])
+    with pytest.raises(PathoptError, match="PathGeometric"):
+        PathSimplifier(si).simplifyMax([(1, 1)])
+    with pytest.raises(PathoptError, match="no solution"):
+        simplify_solution(og.SimpleSetup(si))
+    discrete = ob.CompoundStateSpace()
+    discrete.addSubspace(bounded(ob.RealVectorStateSpace(2)), 1.0)
+    discrete.addSubspace(ob.DiscreteStateSpace(0, 3), 1.0)
+    with pytest.raises(PathoptError, match="DiscreteStateSpace"):
+        OmplSpace(information(off_the_disc, discrete))
