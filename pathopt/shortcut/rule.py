@@ -12,6 +12,7 @@ from pathopt.core.struct import Struct
 from pathopt.cspaces.checker import Checker
 from pathopt.shortcut.belief import Belief
 from pathopt.shortcut.candidate import Candidate
+from pathopt.shortcut.fatigue import Fatigue
 from pathopt.shortcut.moves import Move
 from pathopt.shortcut.objective import Objective
 from pathopt.shortcut.polyline import Polyline
@@ -20,7 +21,6 @@ from pathopt.shortcut.standard import Standard
 
 NO_CHOICE = -1
 
-_BLIND = 4  # a failure that teaches so little tires the search like this many tests
 _ROUNDING = 1e-13  # of the path's cost: a gain this small is no gain
 
 
@@ -37,9 +37,9 @@ class Rule(Struct):
     belief: Belief
     prices: Prices
     standard: Standard
+    fatigue: Fatigue
     candidates: tuple[Candidate, ...]  # the best so far, and the one being drawn
     tests: int  # on this stretch
-    blind: int  # failed checks that did not say where
     most_tests: int
     window: int
 
@@ -51,18 +51,20 @@ class Rule(Struct):
         standard: Standard,
         *,
         dimension: int,
+        fatigue: Fatigue | None = None,
         most_tests: int = UNLIMITED,
         window: int = UNLIMITED,
     ) -> None:
         self.moves = tuple(move.prepared(dimension) for move in moves)
         self.shares = np.empty(len(moves))
         self.belief, self.prices, self.standard = belief, prices, standard
+        self.fatigue = fatigue or Fatigue(len(moves))
         self.candidates = (Candidate(dimension), Candidate(dimension))
         self.most_tests, self.window = most_tests, window
 
     def begin(self, path: Polyline) -> None:
-        self.tests = self.blind = 0
-        self.prices.update(0)
+        self.tests = 0
+        self.fatigue.clear()
         self.belief.begin(path)
         self.standard.begin(path.cost())
         for i in range(len(self.moves)):
@@ -73,7 +75,8 @@ class Rule(Struct):
         """Take in a leg that has just been tested."""
         self.belief.observe(path, candidate, leg, checker)
         if not candidate.legs[leg].free:
-            self.blind += not checker.located
+            expected = max(candidate.gain, 0.0) * candidate.legs[leg].chance / path.cost()
+            self.fatigue.fail(candidate.kind, expected, checker.located)
             self.moves[candidate.kind].failed(path, candidate)
 
     def follow(self, candidate: Candidate) -> None:
@@ -86,7 +89,6 @@ class Rule(Struct):
         if path.size == 2 and not objective.asks:
             return NO_CHOICE
         self._weigh_moves(self.tests)
-        self.prices.update(self.tests + _BLIND * self.blind)
         least_price = self.prices.heeded(path, 0.0)
         best, spare, highest = NO_CHOICE, 0, 0.0
         standard.open()
@@ -131,7 +133,8 @@ class Rule(Struct):
         saved = candidate.waypoints_saved()
         if not candidate.gain > path.cost() * (-_ROUNDING if saved > 0 else _ROUNDING):
             return -math.inf
-        gain, p = candidate.gain + self.prices.waypoint * path.cost() * min(saved, 2), 1.0
+        gain = candidate.gain + self.prices.waypoint * path.cost() * min(saved, 2)
+        gain, p = gain * self.fatigue.discount(candidate.kind), 1.0
         for i in range(candidate.size):
             if p * gain <= bar:
                 return -math.inf

@@ -19,6 +19,7 @@ FREE, COLLIDES, INFINITE_COST = range(3)
 
 # Of what is left of a budget: the part for the search, and for it and the checks that it put off.
 _SHARES, _TIME_SHARES = (0.8, 1.0), (0.3, 0.8)
+_CHEAP_MENDS = 2e-4  # of the cost
 _WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is gone over once more
 
 
@@ -30,12 +31,13 @@ class Smoother(Struct):
     route: Polyline  # the whole path
     stretch: Polyline  # the part being searched
     swept: Polyline  # the parts before it
+    safe: Polyline  # the route when it was last known to pass
     results: PointList
 
     def __init__(self, search: Search, *, seed: int, assume_valid: bool, waypoints: int) -> None:
         self.search, self.seed, self.assume_valid = search, seed % 2**63, assume_valid
         self.verifier, metric = Verifier(search), search.checker.geometry.metric
-        self.route, self.stretch, self.swept = (Polyline(metric, 128) for _ in range(3))
+        self.route, self.stretch, self.swept, self.safe = (Polyline(metric, 128) for _ in range(4))
         self.results = PointList(len(metric.weights), waypoints)
 
     @kernel
@@ -69,7 +71,7 @@ class Smoother(Struct):
         if search.checker.geometry.exact:
             report.stop = self._improve(1.0)
         else:
-            report.stop = self._improve_and_verify(points, kept)
+            report.stop = self._improve_and_verify()
         report.seconds = budget.elapsed
         budget.release(math.inf)
         report.verdict = FREE if self._given_edges_pass() else COLLIDES
@@ -97,27 +99,29 @@ class Smoother(Struct):
         if route.length() > 0.0:
             stream.absorb(int(999_983 * route.marks[route.size // 2].arc / route.length() + 0.3))
 
-    def _improve_and_verify(self, points: Matrix, kept: Flags) -> int:
+    def _improve_and_verify(self) -> int:
         """An inexact checker may refuse a part of an edge that it passed, or a finer look at it.
 
-        Most edges are replaced anyway, so put those checks off. If one then fails and cannot be
-        mended, start again with more care.
+        Most edges are replaced anyway, so put those checks off. If they then show flaws that cannot
+        be mended, or that cost much to mend, go on with more care.
         """
-        search, route, budget = self.search, self.route, self.search.checker.budget
-        sampled, cost_given = search.checker.geometry.sampled, route.cost()
+        search, route, safe = self.search, self.route, self.safe
+        budget, sampled = search.checker.budget, search.checker.geometry.sampled
         # In time, the fine samples take as long as the search. In checks, they count once an edge.
         searching, verifying = _TIME_SHARES if sampled and budget.timed else _SHARES
         for care in range(HASTY if sampled else HOPEFUL, CAREFUL):
+            safe.take(route, 0, route.size - 1)
             search.care, search.owed, spent = care, 0, budget.spent()
             stop = self._improve(spent + (1 - spent) * searching)
             budget.release(spent + (1 - spent) * verifying)
-            if self.verifier.verify(route) and route.cost() <= cost_given * (1 + 1e-14):
-                if stop < MAX_CHECKS:
-                    return stop
+            hoped = route.cost()
+            if not (self.verifier.verify(route) and route.cost() <= safe.cost() * (1 + 1e-14)):
+                search.trace.change(safe.length() - route.length(), safe.cost() - route.cost())
+                route.take(safe, 0, safe.size - 1)
+            elif stop >= MAX_CHECKS:
                 break
-            length, cost = route.length(), route.cost()
-            self._load(points, kept)
-            search.trace.change(route.length() - length, route.cost() - cost)
+            elif care == HOPEFUL or route.cost() <= hoped * (1 + _CHEAP_MENDS):
+                return stop
         search.care, search.owed = CAREFUL, 0
         return self._improve(1.0)
 

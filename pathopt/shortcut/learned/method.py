@@ -13,6 +13,7 @@ from pathopt.core.arrays import Matrix
 from pathopt.core.budget import UNLIMITED
 from pathopt.core.errors import PathoptError
 from pathopt.shortcut.belief import Belief
+from pathopt.shortcut.fatigue import Fatigue
 from pathopt.shortcut.learned.belief import LEARNING_RATE, LearnedBelief
 from pathopt.shortcut.learned.estimator import Estimate, Estimator, FunctionEstimator
 from pathopt.shortcut.learned.model import Model
@@ -33,10 +34,10 @@ from pathopt.shortcut.standard import Standard
 MOVES = (Removal(1), UniformChord(1), CornerCut(1), Detour(6, onset=30), Partial(0.5, onset=20))
 
 _PRICE = 6e-5
-_STAMINA = 200
+_STAMINA, _CREDIT = 150, 1.0
 _PATIENCE = 1500  # fruitless draws; far fewer on a tight budget, which asks for speed
 _AMPLE = 150  # checks; a budget of n times as many lowers the price n² times
-_HASTY_PRICE, _HASTY_STAMINA, _HASTY_PATIENCE = 2e-3, 50, 20
+_HASTY_PRICE, _HASTY_STAMINA, _HASTY_PATIENCE = 2e-3, 20, 20
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
 _WINDOW = 32
 _REMEMBERED = 4096  # collisions
@@ -101,28 +102,36 @@ class Learned:
         return replace(self, shifts=shifts, collisions=known[-_REMEMBERED:])
 
     def rule(self, task: Task) -> Rule:
-        belief, prices, standard = self._hasty() if self.model is None else self._thoughtful(task)
         moves, dimension = tuple(self.moves), task.space.dimension
-        return Rule(moves, belief, prices, standard, dimension=dimension, window=_WINDOW)
+        belief, prices, standard, fatigue = (
+            self._hasty() if self.model is None else self._thoughtful(task)
+        )
+        return Rule(
+            moves, belief, prices, standard, dimension=dimension, fatigue=fatigue, window=_WINDOW
+        )
 
-    def _hasty(self) -> tuple[Belief, Prices, Standard]:
+    def _hasty(self) -> tuple[Belief, Prices, Standard, Fatigue]:
         price = self.price or _HASTY_PRICE
-        prices = Prices(check=price, waypoint=price, stamina=_HASTY_STAMINA)
-        return Belief(), prices, Standard.best_of(self.draws or 1, patience=_HASTY_PATIENCE)
+        return (
+            Belief(),
+            Prices(check=price, waypoint=price),
+            Standard.best_of(self.draws or 1, patience=_HASTY_PATIENCE),
+            Fatigue(len(self.moves), stamina=_HASTY_STAMINA),
+        )
 
-    def _thoughtful(self, task: Task) -> tuple[Belief, Prices, Standard]:
+    def _thoughtful(self, task: Task) -> tuple[Belief, Prices, Standard, Fatigue]:
         checks = task.budget.max_checks
         means = 1 if checks == UNLIMITED else min(max(checks / _AMPLE, 1 / 6), 10)
         price = self.price or _PRICE / max(means, 1) ** 2
-        prices = Prices(
-            check=price,
-            # Spare waypoints take checks to move, which a tight budget cannot afford.
-            waypoint=2 * max(price, _PRICE / means**2 if means < 1 else 0),
-            stamina=_STAMINA * max(math.sqrt(_PRICE / price), 1),
-        )
+        # Spare waypoints take checks to move, which a tight budget cannot afford.
+        waypoint = 2 * max(price, _PRICE / means**2 if means < 1 else 0)
         draws = self.draws or self._usual_draws(task) * math.sqrt(max(means, 1))
-        patience = int(5 * draws + _PATIENCE * min(means, 2) ** 3)
-        return self._belief(task), prices, Standard.aspiring(draws, patience=patience)
+        return (
+            self._belief(task),
+            Prices(check=price, waypoint=waypoint),
+            Standard.aspiring(draws, patience=int(5 * draws + _PATIENCE * min(means, 2) ** 3)),
+            Fatigue(len(self.moves), stamina=_STAMINA, credit=_CREDIT),
+        )
 
     def _belief(self, task: Task) -> LearnedBelief:
         names = [move.name for move in self.moves]
