@@ -54,6 +54,7 @@ class Explorer(Struct):
 
     def __init__(self, space: Space, seed: int) -> None:
         self.checker, self.stream = Checker(space.geometry, Budget()), Stream(seed)
+        self.checker.rough = space.geometry.exact  # no edge that is free only to within rounding
         self.infeasible = PointList(space.dimension, capacity=256)
         self.sample = np.empty(space.dimension)
 

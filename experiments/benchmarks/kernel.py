@@ -2,22 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import shapely
 
 from pathopt.core.arrays import Flags, Matrix
-from pathopt.core.progress import Track
 from pathopt.cspaces import CircleSpace
 from pathopt.experiments import worlds
+from pathopt.experiments.benchmarks import Bench
 from pathopt.experiments.benchmarks.timing import seconds, take_turns
 from pathopt.experiments.report import Row, Table
 
 _CACHED_PAIRS = 25_000  # of segment and disc in one broadcast; NumPy is fastest within the cache
 
 
-def run(folder: Path, track: Track, quick: bool) -> list[Table]:
+def run(bench: Bench) -> list[Table]:
+    folder, track, quick = bench.folder, bench.track, bench.quick
     rng = np.random.default_rng(0)
     many = CircleSpace(rng.random((100_000, 2)), 0.0007, bounds=[(0, 1), (0, 1)])
     rows = [

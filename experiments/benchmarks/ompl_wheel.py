@@ -1,4 +1,4 @@
-"""OMPL's Python wheel as a peer. Its checks are exact, and each is a call into Python."""
+"""OMPL's Python wheel as a peer. Each of its checks is a call into Python."""
 
 import importlib.metadata
 import importlib.util
@@ -27,12 +27,38 @@ def _modules() -> tuple[Any, Any]:
     return require("ompl.base", extra="ompl"), require("ompl.geometric", extra="ompl")
 
 
+def _information(bounds: Matrix) -> Any:
+    base, _ = _modules()
+    states = base.RealVectorStateSpace(0)
+    for low, high in bounds.tolist():
+        states.addDimension(low, high)
+    return base.SpaceInformation(states)
+
+
+def point_checked(bounds: Matrix, is_free: Callable[[float, float], bool], step: float) -> Any:
+    """A ``SpaceInformation`` in the plane that samples motions at this step."""
+    si = _information(bounds)
+    si.setStateValidityChecker(lambda q: is_free(q[0], q[1]))
+    si.setStateValidityCheckingResolution(step / si.getMaximumExtent())
+    si.setup()
+    return si
+
+
+def simplified(si: Any, points: Matrix, *, ours: bool = False) -> tuple[Matrix, float]:
+    """What ``simplifyMax`` makes of a path, and in how many seconds."""
+    from pathopt import ompl
+
+    path = ompl.to_path(si, points)
+    simplifier = (ompl if ours else _modules()[1]).PathSimplifier(si)
+    taken = seconds(partial(simplifier.simplifyMax, path))
+    return ompl.to_array(si, path), taken
+
+
 class Peer:
+    """With exact checks."""
+
     def __init__(self, space: CircleSpace) -> None:
         self.base, self.geometric = _modules()
-        states = self.base.RealVectorStateSpace(0)
-        for low, high in space.bounds.tolist():
-            states.addDimension(low, high)
         find, whole, tally = collision_finder(space), slice(0, space.dimension), [0]
 
         # These closures must not refer to the peer: OMPL holds them where no collector can see.
@@ -40,7 +66,7 @@ class Peer:
             tally[0] += 1
             return find(a[whole], b[whole]) is None
 
-        self.tally, self.si = tally, self.base.SpaceInformation(states)
+        self.tally, self.si = tally, _information(space.bounds)
         validator = type("Validator", (self.base.MotionValidator,), {"checkMotion": check_motion})
         self.si.setStateValidityChecker(lambda q: find(q[whole], q[whole]) is None)
         self.si.setMotionValidator(validator(self.si))

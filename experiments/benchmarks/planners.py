@@ -4,15 +4,13 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice, product
-from pathlib import Path
 
 import numpy as np
 
 from pathopt.core.arrays import Matrix
-from pathopt.core.progress import Track
 from pathopt.cspaces import CircleSpace, FunctionSpace, Space
 from pathopt.experiments import worlds
-from pathopt.experiments.benchmarks import ompl_native, ompl_wheel
+from pathopt.experiments.benchmarks import Bench, ompl_native, ompl_wheel
 from pathopt.experiments.benchmarks.callbacks import collision_finder
 from pathopt.experiments.benchmarks.timing import Measured, take_turns
 from pathopt.experiments.report import Row, Table
@@ -21,7 +19,8 @@ from pathopt.planners import Plan, prm, rrt, rrt_connect
 _PLANNERS: dict[str, Callable[..., Plan]] = {"RRT": rrt, "RRTConnect": rrt_connect, "PRM": prm}
 
 
-def run(folder: Path, track: Track, quick: bool) -> list[Table]:
+def run(bench: Bench) -> list[Table]:
+    folder, track, quick = bench.folder, bench.track, bench.quick
     cases = list(product(["lattice"] if quick else worlds.WORLDS, _PLANNERS))
     rows = [
         _measure(world, planner, 5 if quick else 100, rounds=1 if quick else 5)

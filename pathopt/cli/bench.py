@@ -12,19 +12,27 @@ class Benchmark(StrEnum):
     KERNEL = "kernel"
     PLANNERS = "planners"
     SMOOTHERS = "smoothers"
+    MAPS = "maps"
 
 
 def bench(
     name: Annotated[Benchmark, Argument(help="What to measure.")],
     out: Annotated[Path, Option(help="Folder for tables and figures.")] = Path("results"),
     quick: Annotated[bool, Option("--quick", help="A small run, too rough to quote.")] = False,
+    data: Annotated[Path | None, Option(help="For maps: the folder of public maps.")] = None,
+    ompl_log: Annotated[
+        Path | None, Option(help="For smoothers: also write OMPL's benchmark log here.")
+    ] = None,
 ) -> None:
     """Measure pathopt beside its peers."""
     from pathopt.cli import output
     from pathopt.core.files import make_folder
     from pathopt.core.progress import on_terminal
+    from pathopt.experiments.benchmarks import Bench
 
+    if ompl_log is not None:
+        make_folder(ompl_log.parent)
     output.announce_compiling()
     benchmark = importlib.import_module(f"pathopt.experiments.benchmarks.{name}")
-    output.show(benchmark.run(make_folder(out), on_terminal, quick))
+    output.show(benchmark.run(Bench(make_folder(out), on_terminal, quick, data, ompl_log)))
     print(f"Wrote the results to {out}")

@@ -23,10 +23,21 @@ def test_planners_are_timed_beside_ompl(run):
 
 
 def test_the_smoothers_are_compared(run):
-    assert run("bench", "smoothers", "--quick")[0] == 0
+    assert run("bench", "smoothers", "--quick", "--ompl-log", "ompl.log")[0] == 0
     rows = [row for row in read("smoothers.csv") if row["World"] == "lattice"]
     lengths = {(row["Method"], row["Setting"]): float(row["Length"]) for row in rows}
     assert 1 <= lengths["learned", "default"] < lengths["random", "iterations=30"]
     for row in read("smoothers-calibration.csv"):
         assert float(row["Brier, learned"]) < float(row["Brier, paper's"])
     assert len(list(Path("results").glob("smoothers-*.png"))) == 3
+    log = Path("ompl.log").read_text().splitlines()
+    assert log.count(".") == log.count("5 runs") == int(log[12].removesuffix(" planners"))
+    assert all(line.endswith("; ") and line.count("; ") == 4 for line in log if ";" in line)
+
+
+def test_maps_are_smoothed_and_judged(run, data):
+    assert run("bench", "maps")[0] == 2
+    assert run("bench", "maps", "--quick", "--data", data)[0] == 0
+    arena, *others = read("maps.csv")
+    assert 1 <= float(arena["pathopt"]) < 1.01
+    assert [row["Collide"] for row in (arena, *others)] == ["0"] * 3

@@ -14,7 +14,8 @@ GEOMETRY = shapely.geometry.mapping(SQUARE)
 FEATURES = [{"type": "Feature", "geometry": g, "properties": {}} for g in (None, GEOMETRY)]
 SCENE = {"version": 1, "bounds": [[0, 10], [0, 10]], "boxes": [{"low": [4, 4], "high": [6, 6]}]}
 ROWS = ["." * 10] * 4 + ["G.S.@T...."] + ["....OW...."] + ["." * 10] * 4
-ROS = "image: map.png\nresolution: 0.5\norigin: [1, 2, 0]\noccupied_thresh: 0.65\nfree_thresh: 0.196\n"
+ROS = "image: map.png\nresolution: 0.5\norigin: [1, 2, 0]\n"
+ROS += "occupied_thresh: 0.65\nfree_thresh: 0.196\n"
 
 
 def load(tmp_path, text, **options):

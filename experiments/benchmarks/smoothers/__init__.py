@@ -1,18 +1,25 @@
 """The smoothers beside OMPL's, on the same paths: length, checks and time."""
 
-from pathlib import Path
-
-from pathopt.core.progress import Track
-from pathopt.experiments.benchmarks.smoothers import ablation, calibration, quality, scaling, speed
+from pathopt.experiments.benchmarks import Bench
+from pathopt.experiments.benchmarks.smoothers import (
+    ablation,
+    calibration,
+    points,
+    quality,
+    scaling,
+    speed,
+)
 from pathopt.experiments.benchmarks.smoothers.suites import prisms, suites
 from pathopt.experiments.report import Table
 
 
-def run(folder: Path, track: Track, quick: bool) -> list[Table]:
+def run(bench: Bench) -> list[Table]:
+    folder, track, quick = bench.folder, bench.track, bench.quick
     paths, rounds, seeds = (5, 1, 1) if quick else (200, 15, 3)
     worlds = suites(paths)
     return [
-        quality.run(worlds, folder, track),
+        quality.run(worlds, folder, track, bench.ompl_log),
+        points.run(worlds[0], folder),
         speed.run(worlds, folder, track, rounds),
         calibration.run(worlds, folder, track),
         ablation.run([*worlds, prisms(paths)], folder, track, seeds),

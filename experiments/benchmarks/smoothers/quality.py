@@ -16,6 +16,7 @@ from pathopt.experiments.benchmarks.callbacks import collision_finder
 from pathopt.experiments.benchmarks.smoothers.suites import Case, Suite
 from pathopt.experiments.benchmarks.timing import Measured
 from pathopt.experiments.report import Table
+from pathopt.formats.ompl_log import Runs, save_log
 from pathopt.plot.style import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, figure
 from pathopt.shortcut import Greedy, Histogram, Learned, Method, RandomShortcuts, smooth
 
@@ -29,8 +30,9 @@ class Entrant(NamedTuple):
     measure: Callable[[Case], Measured]
 
 
-def run(suites: Sequence[Suite], folder: Path, track: Track) -> Table:
+def run(suites: Sequence[Suite], folder: Path, track: Track, log: Path | None) -> Table:
     entrants, rows, shown = list(_entrants()), [], []
+    logged: dict[str, Runs] = {}
     _ours(Learned(), None, suites[0].cases[0])  # compile
     for suite, entrant in track(list(product(suites, entrants)), "Smoothing"):
         seconds, checks, lengths = suite.gather(entrant.measure)
@@ -43,7 +45,12 @@ def run(suites: Sequence[Suite], folder: Path, track: Track) -> Table:
             "Milliseconds": round(1e3 * seconds.mean(), 3),
         }
         rows.append(row)
-        shown += [row] if entrant.shown else []
+        if entrant.shown:
+            shown.append(row)
+            runs = {"time": seconds, "solution length": lengths, "motion checks": checks}
+            logged[f"{suite.name} {entrant.method} {entrant.setting}"] = runs
+    if log is not None:
+        save_log(log, "smoothers", logged, seed=0)
     Table("", rows).save(folder / "smoothers.csv")
     for effort, name in (("Checks", "checks"), ("Milliseconds", "time")):
         _plot(rows, effort, folder / f"smoothers-{name}.png")

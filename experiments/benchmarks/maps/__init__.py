@@ -1,0 +1,79 @@
+"""Public maps: planned and staircase paths, smoothed by pathopt and by OMPL, judged by shapely."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from pathopt.core.arrays import Matrix
+from pathopt.core.errors import PathoptError
+from pathopt.cspaces import Space
+from pathopt.experiments.benchmarks import Bench, ompl_wheel
+from pathopt.experiments.benchmarks.maps.worlds import World, loaders
+from pathopt.experiments.benchmarks.timing import seconds, take_turns
+from pathopt.experiments.report import Row, Table
+from pathopt.formats import load_space
+from pathopt.planners import rrt_connect
+from pathopt.shortcut import smooth
+
+_ACROSS = (-13, -23), (13, 22)  # the warehouse, from corner to corner
+
+
+def run(bench: Bench) -> list[Table]:
+    if bench.data is None:
+        raise PathoptError("this benchmark needs --data DIR; docs/benchmarks.md gives the sources")
+    worlds = loaders(bench.data, queries=2 if bench.quick else 20)
+    worlds = [*worlds[:1], *worlds[-2:]] if bench.quick else worlds
+    note = (
+        "Mean length ÷ the optimum, from RRT-Connect paths and from a grid search's staircases. "
+        f"OMPL {ompl_wheel.version() or '(not installed)'} runs simplifyMax on the RRT-Connect "
+        "paths, with a Python point checker every half cell. Times are medians."
+    )
+    table = Table("Maps", [_measure(load()) for load in bench.track(worlds, "Smoothing")], note)
+    table.save(bench.folder / "maps.csv")
+    return [table, *map(_warehouse, bench.data.glob("**/nav2/warehouse.yaml"))]
+
+
+def _measure(world: World) -> Row:
+    space = world.space
+    planned = [_plan(space, *ends, seed) for seed, ends in enumerate(world.ends)]
+    ours = [smooth(path, space).path for path in planned]
+    stairs = [smooth(path, space).path for path in world.staircases]
+    row = {
+        "Map": world.name,
+        "Paths": len(planned),
+        "Optimum": world.reference,
+        "Planned": _ratio(world, planned),
+        "pathopt": _ratio(world, ours),
+        "From staircases": _ratio(world, stairs) if stairs else "",
+        "Collide": sum(map(world.collides, ours + stairs)),
+        "ms": round(1e3 * np.median([seconds(partial(smooth, p, space)) for p in planned]), 1),
+    }
+    if ompl_wheel.version():
+        si = ompl_wheel.point_checked(space.bounds, world.is_free, world.step)
+        theirs, times = zip(*(ompl_wheel.simplified(si, path) for path in planned), strict=True)
+        row["OMPL"], row["OMPL collide"] = _ratio(world, theirs), sum(map(world.collides, theirs))
+        row["OMPL ms"] = round(1e3 * np.median(times), 1)
+    return row
+
+
+def _plan(space: Space, start: Matrix, goal: Matrix, seed: int) -> Matrix:
+    return rrt_connect(space, start, goal, seed, max_checks=20_000_000).path
+
+
+def _ratio(world: World, paths: Sequence[Matrix]) -> float:
+    return round(float(np.mean(np.divide(list(map(world.space.length, paths)), world.best))), 4)
+
+
+def _warehouse(file: Path) -> Table:
+    space = load_space(file)
+    paths = [rrt_connect(space, *_ACROSS, seed).path for seed in range(20)]
+    work = {
+        "Load the map": partial(seconds, partial(load_space, file)),
+        "Smooth a path across it": lambda: float(
+            np.median([seconds(partial(smooth, path, space)) for path in paths])
+        ),
+    }
+    rows = [{"Task": task, "ms": round(1e3 * t, 1)} for task, t in take_turns(work, 5).items()]
+    return Table("The 1006×1674 warehouse", rows, "Medians, once the kernels are loaded.")
