@@ -70,7 +70,7 @@ def fault(text: str, where: Sequence[str | int], cause: str) -> PathoptError:
     line = ""
     with suppress(yaml.YAMLError, StopIteration, IndexError, TypeError, ValueError):
         if len(text) <= _LARGEST_YAML:
-            node = yaml.compose(text.replace("\t", " "), yaml.SafeLoader)  # JSON is YAML too
+            node: Any = yaml.compose(text.replace("\t", " "), yaml.SafeLoader)  # JSON is YAML too
             for step in where:
                 if isinstance(step, int):
                     mark = node = node.value[step]

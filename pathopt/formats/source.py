@@ -1,5 +1,6 @@
 """What all readers share: bytes within a limit, text, and errors that name the file."""
 
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ def read_bytes(file: FileName) -> bytes:
 
 def decode(data: bytes) -> str:
     """Only numbers and ASCII keys matter, so a stray byte in a title need not stop us."""
-    return data.decode(json.detect_encoding(data), errors="replace")
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace").read()
 
 
 @contextmanager

@@ -18,14 +18,15 @@ from pathopt.core.errors import PathoptError
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf|infinity)", re.I | re.A)
 _DECIMAL_COMMAS = re.compile(r"[^\s,]+(,\d\S*)?(\s+[^\s,]+(,\d\S*)?)+")
 _LABELS = re.compile(r"|#|i|id|idx|index|no\.?|n|name|label|point|step|time|waypoint|unnamed: 0")
+_COMMENT = re.compile(r"\s*(%|//|#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]))")  # not a spreadsheet's #REF!
 _AXES = ["x", "y", "z"]
 
 
 def read(text: str) -> Matrix:
     numbered = enumerate(text.replace("−", "-").splitlines(), 1)
     lines = [(n, line) for n, line in numbered if line.strip(' \t,;|"\xa0\x1a')]
-    lines = [(n, line) for n, line in lines if not line.lstrip().startswith(("#", "%", "//"))]
-    separator = _separator([line for _, line in lines[-100:]])
+    lines = [(n, line) for n, line in lines if not _COMMENT.match(line)]
+    separator = _separator([line for _, line in lines[-100:] if re.search(r"\d", line)])
     rows = [(number, _cells(line, separator)) for number, line in lines]
     width = len(rows[-1][1]) if rows else 0
     first = next((i for i, row in enumerate(rows) if _is_data(row[1], width, separator)), None)
@@ -36,7 +37,15 @@ def read(text: str) -> Matrix:
     if separator == "," and not header:
         _refuse_numbered_header(rows)
     width = len(rows[0][1])
-    columns = _columns(header if len(header) == width else None, rows)
+    # A last column of remarks may be empty in some rows.
+    widest = max(len(cells) for _, cells in rows)
+    if {"x", "y"} <= {name.lower() for name in header}:
+        widest = max(widest, len(header))
+    named = len(header) == widest
+    if named:
+        rows, width = [(n, cells + [""] * (widest - len(cells))) for n, cells in rows], widest
+    columns = _columns(header if named else None, rows)
+    _refuse_mixed_points(rows, columns)
     path = np.empty((len(rows), len(columns)))
     for point, (number, cells) in zip(path, rows, strict=True):
         if len(cells) != width:
@@ -104,16 +113,32 @@ def _refuse_numbered_header(rows: list[tuple[int, list[str]]]) -> None:
         )
 
 
+def _refuse_mixed_points(rows: list[tuple[int, list[str]]], columns: list[int]) -> None:
+    """Beside 2.5, the comma in 1,250 may well mark thousands."""
+    cells = [(number, row[i]) for number, row in rows for i in columns if i < len(row)]
+    comma = next(((n, cell) for n, cell in cells if "," in cell and _is_number(cell)), None)
+    if comma and any("." in cell for _, cell in cells):
+        raise PathoptError(
+            f"line {comma[0]}: {reprlib.repr(comma[1])} has a comma, but other numbers have a "
+            "point; use one decimal mark, and none for thousands"
+        )
+
+
 def _columns(header: list[str] | None, rows: list[tuple[int, list[str]]]) -> list[int]:
     """The coordinates' columns: not labels, and in the order x, y, z if so named."""
     every = range(len(rows[0][1]))
     if header is None:
         return [i for i in every if any(cells[i : i + 1] != [""] for _, cells in rows)]
     names = {i: re.sub(r"\s*[(\[].*", "", header[i].lower()) for i in every}
-    columns = [i for i in every if not _LABELS.fullmatch(names[i])]
+    columns = [i for i in every if names[i] in _AXES or _holds_coordinates(names[i], i, rows)]
     if sorted(names[i] for i in columns) == _AXES[: len(columns)]:
         columns.sort(key=names.__getitem__)
     return columns
+
+
+def _holds_coordinates(name: str, column: int, rows: list[tuple[int, list[str]]]) -> bool:
+    cells = (cell for _, row in rows for cell in row[column : column + 1])
+    return not _LABELS.fullmatch(name) and any(map(_is_number, cells))
 
 
 def _value(cell: str, line: int) -> float:

@@ -65,7 +65,8 @@ class Trace:
     @property
     def move(self) -> NDArray[np.str_]:
         """The name of the move that check k was for; empty if it verified an edge of the path."""
-        return np.array([*self._moves, ""])[self._rows["move"].tolist()]
+        names = [*self._moves, ""]
+        return np.array([names[kind] for kind in self._rows["move"].tolist()])
 
     @property
     def chance(self) -> Vector:

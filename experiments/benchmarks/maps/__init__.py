@@ -1,6 +1,6 @@
 """Public maps: planned and staircase paths, smoothed by pathopt and by OMPL, judged by shapely."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def run(bench: Bench) -> list[Table]:
 
 def _measure(world: World) -> Row:
     space = world.space
-    planned = [_plan(space, *ends, seed) for seed, ends in enumerate(world.ends)]
+    planned = [_plan(space, ends, seed) for seed, ends in enumerate(world.ends)]
     ours = [smooth(path, space).path for path in planned]
     stairs = [smooth(path, space).path for path in world.staircases]
     row = {
@@ -58,8 +58,8 @@ def _measure(world: World) -> Row:
     return row
 
 
-def _plan(space: Space, start: Matrix, goal: Matrix, seed: int) -> Matrix:
-    return rrt_connect(space, start, goal, seed, max_checks=20_000_000).path
+def _plan(space: Space, ends: Matrix, seed: int) -> Matrix:
+    return rrt_connect(space, ends[0], ends[1], seed, max_checks=20_000_000).path
 
 
 def _ratio(world: World, paths: Sequence[Matrix]) -> float:
@@ -69,7 +69,7 @@ def _ratio(world: World, paths: Sequence[Matrix]) -> float:
 def _warehouse(file: Path) -> Table:
     space = load_space(file)
     paths = [rrt_connect(space, *_ACROSS, seed).path for seed in range(20)]
-    work = {
+    work: dict[str, Callable[[], float]] = {
         "Load the map": partial(seconds, partial(load_space, file)),
         "Smooth a path across it": lambda: float(
             np.median([seconds(partial(smooth, path, space)) for path in paths])

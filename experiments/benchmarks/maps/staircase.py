@@ -30,7 +30,7 @@ class GridSearch:
         return np.flatnonzero(regions == np.bincount(regions).argmax())
 
     def path(self, start: int, goal: int) -> Matrix:
-        _, toward = dijkstra(self.graph, False, goal, return_predecessors=True)
+        toward = dijkstra(self.graph, False, [goal], return_predecessors=True, min_only=True)[1]
         cells = [start]
         while cells[-1] != goal:
             cells.append(int(toward[cells[-1]]))
