@@ -47,8 +47,8 @@ class Callbacks(Geometry):
             function is not None for function in ask
         )
         judges_motions = self.tests_motions or self.finds_collisions
-        super().__init__(bounds, exact=self.knows_clearance and not judges_motions, metric=metric)
-        self.sampled = not (self.knows_clearance or judges_motions)
+        super().__init__(bounds, exact=not (self.tests_points or judges_motions), metric=metric)
+        self.sampled = self.tests_points and not judges_motions
         self.resolution, self.grain, self.batched = resolution, resolution / REFINEMENT, batched
 
     def allows(self, q: Vector, checker: Checker) -> bool:
@@ -64,6 +64,8 @@ class Callbacks(Geometry):
         return self._motion_passes(q, checker.scratch, checker)
 
     def allows_motion(self, a: Vector, b: Vector, checker: Checker) -> bool:
+        if self.knows_clearance and not self._is_proven(a, b, checker):
+            return False
         if self.sampled:
             # The fine samples include the coarse ones, so the coarse check passes as it stands.
             steps = self.steps(a, b)
@@ -72,8 +74,6 @@ class Callbacks(Geometry):
             )
         if (self.tests_motions or self.finds_collisions) and not self._motion_passes(a, b, checker):
             return False
-        if self.knows_clearance:
-            return self._is_proven(a, b, checker)
         # Motion validators commonly trust their endpoints.
         return not self.tests_points or (self._passes(b, checker) and self._passes(a, checker))
 
@@ -128,8 +128,11 @@ class Callbacks(Geometry):
         """Is the motion free between two distances along it, given the clearance at both?"""
         if at_start + at_end >= end - start:
             return True
-        if end - start < self.resolution * (_SHORTEST_ROUGH if checker.rough else _SHORTEST):
-            return False
+        # A motion may start on a wall, where there is no clearance to cover it with.
+        from_an_end = min(end, length - start) / self.resolution
+        shortest = min(_SHORTEST_ROUGH, from_an_end / 50) if checker.rough else 0.0
+        if end - start < self.resolution * max(shortest, _SHORTEST):
+            return self.tests_points and from_an_end < 100 * _SHORTEST
         middle = (start + at_start + end - at_end) / 2  # of what is not yet covered
         self.metric.interpolate(a, b, middle / length, checker.witness)
         at_middle = self._clearance(checker.witness, checker)

@@ -33,6 +33,12 @@ class Geometry(Struct):
             inside &= (self.low[k] <= q[k]) & (q[k] <= self.high[k])
         return inside
 
+    @inline
+    def pin(self, q: Vector) -> None:
+        """Put back the coordinates that the bounds leave no room for, such as a locked joint's."""
+        for k in range(len(q)):
+            q[k] = self.low[k] if self.low[k] == self.high[k] else q[k]
+
     @virtual
     def allows(self, q: Vector, checker: "Checker") -> bool:
         """Is this configuration, which is in bounds, free?"""

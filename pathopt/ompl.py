@@ -9,10 +9,12 @@ Several of the bindings' calls crash the interpreter or leak when misused. So st
 ``si.allocState``, their sizes are checked here, and a path is changed only by one final ``assign``.
 """
 
-import itertools
 import math
 import numbers
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -71,7 +73,8 @@ class PathSimplifier:
     def simplify(self, path: Any, maxTime: float, atLeastOnce: bool = True) -> bool:  # noqa: N803
         """Shorten a path in place, within so many seconds whatever ``atLeastOnce`` says.
 
-        The one check of the input's own edges that survive comes on top of that time.
+        One ``path.check()`` of the input comes on top. If time runs out, input edges that survive
+        have had no finer check than that.
         """
         if not isinstance(maxTime, numbers.Real):
             raise PathoptError(f"maxTime must be a number of seconds, got {maxTime!r}")
@@ -95,17 +98,20 @@ class PathSimplifier:
             return float(objective.motionCost(*states.pair(a, b)).value())
 
         by_length = objective is None or type(objective) is _base.PathLengthOptimizationObjective
-        result = smooth(
-            to_array(self.si, path),
-            space,
+        run = partial(
+            smooth,
+            space=space,
             method=self.method,
             seed=self.seed,
             max_checks=max_checks,
-            time_limit=time_limit,
             cost=None if by_length else cost,
-            keep=keep,
-            assume_valid=assume_valid,
+            keep=list(keep),
         )
+        points = to_array(self.si, path)
+        if time_limit is None or assume_valid:
+            result = run(points, time_limit=time_limit, assume_valid=assume_valid)
+        else:
+            result = _in_time(run, space, points, time_limit, path.check)
         new = to_path(self.si, result.path)
         # Our checks include OMPL's own. Under a budget there may be no time to make sure of that.
         if time_limit is None and max_checks is None and not new.check():
@@ -115,6 +121,26 @@ class PathSimplifier:
             path.assign(new)
         self.result = result
         return result
+
+
+def _in_time(
+    run: Callable[..., Smoothed],
+    space: Space,
+    points: Matrix,
+    seconds: float,
+    check: Callable[[], bool],
+) -> Smoothed:
+    """To sample the input finely may take longer than the limit, so trust OMPL's check at first."""
+    if len(points) < 2 or not space.contains(points).all() or not check():
+        return run(points, time_limit=seconds)
+    deadline = time.perf_counter() + inputs.non_negative("maxTime", min(seconds, 1e9))
+    result = run(points, time_limit=seconds, assume_valid=True)
+    given = set(pairwise(map(tuple, points.tolist())))
+    for a, b in given.intersection(pairwise(map(tuple, result.path.tolist()))):
+        spare = result.stop_reason != "time_limit" and time.perf_counter() < deadline
+        if spare and not space.motions_valid(a, b)[0]:
+            return run(points, time_limit=max(deadline - time.perf_counter(), 0))
+    return result
 
 
 def simplify_solution(setup: Any, seconds: float | None = None, *, seed: int = 0) -> Smoothed:
@@ -163,7 +189,9 @@ class OmplSpace(Space):
             metric = _OwnMetric(self.states, metric)
         elif parts == [Part(VECTOR, len(bounds), 1.0)]:
             metric = euclidean(len(bounds))
-        super().__init__(_Validity(self.states, inputs.bounds(bounds), metric), check_cost=200)
+        super().__init__(
+            _Validity(self.states, inputs.finite("the bounds", bounds), metric), check_cost=200
+        )
 
 
 class _States:
@@ -173,7 +201,7 @@ class _States:
         self.si, self.space = _ready(si), si.getStateSpace()
         self.first, self.second, self.third = (si.allocState() for _ in range(3))
         value = self.space.getValueAddressAtIndex
-        self.size = next(i for i in itertools.count() if value(self.first, i) is None)
+        self.size = next(i for i in count() if value(self.first, i) is None)
         for leaf, _ in _leaves(self.space, 1.0):
             if leaf.getType() not in _KINDS:
                 raise PathoptError(

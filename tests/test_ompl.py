@@ -189,9 +189,29 @@ def test_the_time_limit_holds(monkeypatch):
     result = PathSimplifier(si).smooth(path, time_limit=0.05, assume_valid=True)
     assert is_free.calls < 105
     assert result.stop_reason == "time_limit"
+    is_free.calls = 0
+    assert PathSimplifier(si).simplify(path, 0.05)
+    assert is_free.calls < 105 + 120  # and one path.check()
     assert PathSimplifier(si).simplify(path, 5.0)
     assert path.check()
     assert path.length() < 12.2
+
+
+def test_a_locked_coordinate():
+    space = bounded(ob.RealVectorStateSpace(2))
+    space.addDimension(0.0, 0.0)
+    si = information(off_the_disc, space)
+    path = to_path(si, [(3, 4, 0), (2, 9, 0), (8, 9, 0), (7, 4, 0)])
+    PathSimplifier(si).simplifyMax(path)
+    assert path.length() < 4.7
+
+
+def test_with_time_to_spare_an_input_that_tunnels_is_repaired():
+    si = information(lambda x, y: abs(x - 5.03) > 0.02 or y > 8)
+    path = to_path(si, [(1, 1), (9, 1.1)])
+    assert path.check()
+    PathSimplifier(si).simplify(path, 1000.0)
+    assert path.length() > 16
 
 
 def test_a_colliding_path_is_repaired_or_left_alone():

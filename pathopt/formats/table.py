@@ -100,6 +100,8 @@ def _is_data(cells: list[str], width: int, separator: str | None) -> bool:
         return False
     if separator is None and cells[0].rstrip(":").isalpha() and not numbers[0]:  # "Path 7"
         return False
+    if len(cells) == width and all(cell.lstrip("+-.")[:1].isdigit() for cell in cells):
+        return True
     return all(numbers) or (any(numbers) and (len(cells) == width or numbers[0]))
 
 

@@ -48,9 +48,9 @@ def smooth(
         method: ``learned``, ``greedy``, ``random``, or one with settings of your own, such as
             ``Learned(price=1e-3)``.
         seed: equal input and seed give an identical result, unless ``time_limit`` cuts in.
-        max_checks: the most motion checks to make.
-        time_limit: the most seconds to take. Neither limit covers compiling, or the one check of
-            the input's own edges that survive.
+        max_checks: the most motion checks to make. Above 150, ``learned`` tries harder to use them.
+        time_limit: the most seconds to take. Neither limit covers compiling, the ``cost`` of the
+            input, or the one check of the input's own edges that survive.
         cost: ``cost(a, b) -> float`` of an edge, to be lowered instead of the length.
         keep: indices of waypoints to pass through.
         infeasible: (m, d) configurations known to collide, such as a plan's.

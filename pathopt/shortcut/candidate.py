@@ -65,6 +65,7 @@ class Candidate(Struct):
     def is_inside(self, geometry: Geometry) -> bool:
         inside = True
         for i in range(1, self.size):
+            geometry.pin(self.points[i])
             inside &= geometry.contains(self.points[i])
         return inside
 

@@ -12,7 +12,7 @@ _BLIND = 3  # a failure that does not say where teaches little, and tires like t
 
 
 class Fatigue(Struct):
-    """A kind of move that keeps failing has its gains counted at 1 / (1 + level²).
+    """A kind of move that keeps failing has its gains counted at 1 / (1 + level²/2)².
 
     Args:
         stamina: so many failures raise its level by 1.
@@ -34,7 +34,7 @@ class Fatigue(Struct):
 
     @inline
     def discount(self, kind: int) -> float:
-        return float(1.0 / (1.0 + self.levels[kind] ** 2))
+        return float(1.0 / (1.0 + self.levels[kind] ** 2 / 2) ** 2)
 
     @inline
     def fail(self, kind: int, expected_gain: float, located: bool) -> None:

@@ -40,6 +40,8 @@ class Rule(Struct):
     fatigue: Fatigue
     candidates: tuple[Candidate, ...]  # the best so far, and the one being drawn
     tests: int  # on this stretch
+    room: int  # for more waypoints; a cost may reward splitting edges without end
+    reach: float  # the longest candidate that there is time to test
     most_tests: int
     window: int
 
@@ -131,6 +133,8 @@ class Rule(Struct):
         tend to pass together, and a detour that fails keeps the legs that passed.
         """
         saved = candidate.waypoints_saved()
+        if saved < -self.room or candidate.length > self.reach:
+            return -math.inf
         if not candidate.gain > path.cost() * (-_ROUNDING if saved > 0 else _ROUNDING):
             return -math.inf
         gain = candidate.gain + self.prices.waypoint * path.cost() * min(saved, 2)

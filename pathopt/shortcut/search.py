@@ -1,5 +1,7 @@
 """The one shortcutting loop, which every method and every space shares."""
 
+import math
+
 from pathopt.core.arrays import Vector
 from pathopt.core.compile import inline
 from pathopt.core.points import PointList
@@ -8,7 +10,7 @@ from pathopt.core.struct import Struct
 from pathopt.cspaces.checker import Checker
 from pathopt.shortcut.candidate import MOST_LEGS, Candidate
 from pathopt.shortcut.objective import Objective
-from pathopt.shortcut.polyline import SURE, UNSURE, Polyline
+from pathopt.shortcut.polyline import GIVEN, SURE, UNSURE, Polyline
 from pathopt.shortcut.rule import NO_CHOICE, Rule
 from pathopt.shortcut.trace import TraceLog
 
@@ -20,6 +22,7 @@ HASTY = 0  # fine sampling, and what is left of trimmed edges
 HOPEFUL = 1  # only the trimmed edges
 CAREFUL = 2  # none
 
+_SUSPICIOUS = 60  # tests
 _MOST_REFUSALS = 3  # of candidates that need more checks than are left
 
 
@@ -32,6 +35,8 @@ class Search(Struct):
     infeasible: PointList
     patch: Polyline
     care: int
+    pace: float  # seconds that sampling a unit of length takes, if time is short; or else 0
+    collided: bool  # an edge of the input does
     owed: int  # checks put off till the end, for which the budget must leave room
 
     def __init__(self, rule: Rule, objective: Objective, checker: Checker, checks: int) -> None:
@@ -42,17 +47,25 @@ class Search(Struct):
         self.infeasible = PointList(len(checker.witness), checks)
         self.patch = Polyline(checker.geometry.metric, MOST_LEGS + 3)
 
+    def start(self, route: Polyline) -> None:
+        """Take up a new path."""
+        self.care, self.owed, self.pace, self.collided = HOPEFUL, 0, 0.0, False
+        self.rule.room, self.rule.reach = 4 * route.size + 64, math.inf
+
     def shorten(self, path: Polyline) -> int:
         """Test the best candidate, again and again. Returns why that stopped."""
         rule, budget = self.rule, self.checker.budget
         rule.begin(path)
-        refusals = 0
-        for _ in range(rule.most_tests):
-            if not budget.affords(1 + self.owed):
+        refusals, audited = 0, False
+        for tests in range(rule.most_tests):
+            audited = audited or self._audit(path, tests)
+            if self.collided or not budget.affords(1 + self.owed):
                 return self.exhausted()
+            if self.pace > 0.0:
+                rule.reach = (budget.share * budget.time_limit - budget.elapsed) / self.pace
             choice = rule.choose(path, self.objective, self.stream, self.checker)
             if choice == NO_CHOICE:
-                return TIME_LIMIT if budget.late else CONVERGED
+                return TIME_LIMIT if budget.late or rule.reach < path.length() else CONVERGED
             candidate = rule.candidates[choice]
             if not budget.affords(candidate.size + self._to_verify(path, candidate) + self.owed):
                 refusals += 1
@@ -61,6 +74,26 @@ class Search(Struct):
             elif self._test(path, candidate):
                 self._apply(path, candidate)
         return ITERATIONS
+
+    def _audit(self, path: Polyline, tests: int) -> bool:
+        """Check the input edges that have withstood many tests. Says whether that was done.
+
+        They may have done so because they collide, and then the budget is needed for a repair.
+        """
+        budget, sampled = self.checker.budget, self.checker.geometry.sampled
+        if tests % 8 < 7 or (tests < _SUSPICIOUS and budget.spent() < 0.2):
+            return False
+        edges = path.count(GIVEN, 0, path.size - 1)
+        if edges > 8 + tests // 4 or not budget.affords(4 * edges + 20 + self.owed):
+            return False
+        self.checker.rough = sampled
+        for i in range(1, path.size):
+            if path.marks[i].status == GIVEN:
+                if not self.check(path, path.points[i - 1], path.points[i]):
+                    self.collided = not budget.late
+                    break
+                path.marks[i].status = GIVEN if sampled else SURE
+        return True
 
     @inline
     def _to_verify(self, path: Polyline, candidate: Candidate) -> int:
@@ -113,13 +146,15 @@ class Search(Struct):
     def splice(self, path: Polyline, first: int, last: int) -> None:
         """Put the patch between two waypoints."""
         length, cost = path.length(), path.cost()
+        self.rule.room -= self.patch.size - 1 - (last - first)
         path.splice(first, last, self.patch)
         self.trace.change(path.length() - length, path.cost() - cost)
 
     def confirm(self, stretch: Polyline, edge: int, path: Polyline) -> bool:
         """Check an edge thoroughly if it is not sure, at the prices of ``path``."""
         if stretch.marks[edge].status == UNSURE:
-            self.checker.rough = self.checker.located = False
+            # When time is short, what is left of a finely sampled edge is not sampled finely again.
+            self.checker.rough, self.checker.located = self.pace > 0.0, False
             a, b = stretch.points[edge - 1], stretch.points[edge]
             if not (self.checker.budget.affords(1) and self.check(path, a, b)):
                 return False

@@ -18,7 +18,8 @@ from pathopt.shortcut.verifier import Verifier
 FREE, COLLIDES, INFINITE_COST = range(3)
 
 # Of what is left of a budget: the part for the search, and for it and the checks that it put off.
-_SHARES, _TIME_SHARES = (0.8, 1.0), (0.3, 0.8)
+_SHARES, _TIME_SHARES = (0.8, 1.0), (0.4, 0.95)
+_PROBES = 3
 _CHEAP_MENDS = 2e-4  # of the cost
 _WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is gone over once more
 
@@ -60,9 +61,9 @@ class Smoother(Struct):
     def _smooth(self, points: Matrix, kept: Flags, report: Any) -> None:
         search, route, budget = self.search, self.route, self.search.checker.budget
         budget.restart()
-        search.checker.state_checks = search.owed = 0
-        search.care = HOPEFUL
+        search.checker.state_checks = 0
         self._load(points, kept)
+        search.start(route)
         search.trace.begin(route.length())
         if route.cost() == math.inf:
             report.verdict = INFINITE_COST
@@ -74,7 +75,7 @@ class Smoother(Struct):
             report.stop = self._improve_and_verify()
         report.seconds = budget.elapsed
         budget.release(math.inf)
-        report.verdict = FREE if self._given_edges_pass() else COLLIDES
+        report.verdict = FREE if not search.collided and self._given_edges_pass() else COLLIDES
 
     def _load(self, points: Matrix, kept: Flags) -> None:
         """Take in the input, without its repeated points."""
@@ -107,12 +108,19 @@ class Smoother(Struct):
         """
         search, route, safe = self.search, self.route, self.safe
         budget, sampled = search.checker.budget, search.checker.geometry.sampled
-        # In time, the fine samples take as long as the search. In checks, they count once an edge.
-        searching, verifying = _TIME_SHARES if sampled and budget.timed else _SHARES
         for care in range(HASTY if sampled else HOPEFUL, CAREFUL):
+            # In time, the fine samples take as long as a search. In checks, they count one an edge.
+            pace = self._pace() if sampled and budget.timed else 0.0
+            needed, left = pace * route.length(), budget.time_limit - budget.elapsed
+            if left < (2 if care == HASTY else 10) * needed:
+                search.pace = pace
+                break
+            searching, verifying = _TIME_SHARES if left < 30 * needed else _SHARES
             safe.take(route, 0, route.size - 1)
             search.care, search.owed, spent = care, 0, budget.spent()
             stop = self._improve(spent + (1 - spent) * searching)
+            if search.collided:
+                return stop
             budget.release(spent + (1 - spent) * verifying)
             hoped = route.cost()
             if not (self.verifier.verify(route) and route.cost() <= safe.cost() * (1 + 1e-14)):
@@ -124,6 +132,16 @@ class Smoother(Struct):
                 return stop
         search.care, search.owed = CAREFUL, 0
         return self._improve(1.0)
+
+    def _pace(self) -> float:
+        """How many seconds it takes to sample a unit of length finely."""
+        checker, budget = self.search.checker, self.search.checker.budget
+        budget.release(1.0)
+        if checker.state_checks == 0 and not budget.late:
+            for _ in range(_PROBES):
+                checker.is_free(self.route.points[0])
+            budget.release(1.0)
+        return budget.elapsed / max(checker.state_checks, 1) / checker.geometry.grain
 
     def _improve(self, share: float) -> int:
         """Search the whole route. If it has too many corners for that, go on in windows."""

@@ -75,6 +75,7 @@ class Verifier(Struct):
         for k in range(len(via)):
             via[k] *= step / math.sqrt(norm)
         metric.displace(self.hit, via)
+        self.search.checker.geometry.pin(via)
 
     def _add(self, path: Polyline, a: Vector, b: Vector) -> None:
         length = path.metric.distance(a, b)

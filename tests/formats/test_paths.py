@@ -67,6 +67,7 @@ def npy(array):
         ("1,\n3,4\n", "line 2: has 2 values"),
         ("x,y\n#DIV/0!,2\n3,4\n", "line 2: '#DIV/0!' is not a number"),
         ('1.5,2\n"1,250",4\n', "line 2: '1,250' has a comma"),
+        ("1O,2O\n3,4\n", "line 1: '1O' is not a number"),
         ("1,2\nnan,4\n", "line 2: 'nan' is not a finite"),
         ("1.234,5;2\n3;4\n", "line 1: '1.234,5' is not a number"),
         ("0,1\n0.5,1.5\n2.5,3.5\n", "line 1: 0,1 may be a header"),

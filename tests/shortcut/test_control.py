@@ -6,9 +6,10 @@ import time
 
 import numpy as np
 import pytest
+import shapely
 
 from pathopt import PathoptError, smooth, smooth_many
-from pathopt.cspaces import CircleSpace, FunctionSpace
+from pathopt.cspaces import CircleSpace, FunctionSpace, PolygonSpace
 from pathopt.experiments.benchmarks.smoothers.scaling import slalom
 from pathopt.planners import rrt
 from pathopt.shortcut.api import METHODS
@@ -131,6 +132,38 @@ def test_a_result_is_read_only_and_copies_without_its_batch():
     assert twin.path.base.size == twin.path.size
     with pytest.raises(AttributeError):
         result.length = 0
+
+
+@every_method
+@pytest.mark.parametrize("max_checks", [100, 1000])
+def test_a_budget_leaves_room_for_a_repair(method, max_checks):
+    wall = PolygonSpace(shapely.box(4.9, 0, 5.1, 8), bounds=BOX)
+    path = [(1, 1), (1, 5), (3, 5), (7, 5), (9, 5), (9, 1)]
+    result = smooth(path, wall, method=method, max_checks=max_checks)
+    assert result.repaired
+    assert result.motion_checks <= max_checks + len(path)
+
+
+def test_more_time_gives_a_shorter_path_with_point_checks(monkeypatch):
+    is_valid = Counted(lambda q: abs(q[0] - 5) > 0.15 or q[1] > 8)
+    monkeypatch.setattr(time, "perf_counter", lambda: is_valid.calls * 2e-4)
+    space, path = FunctionSpace(bounds=BOX, is_valid=is_valid), [(1, 1), (2, 9), (8, 9), (9, 1)]
+    for seconds, longest in ((0.1, 22), (0.4, 19), (5, 16.35)):
+        is_valid.calls = 0
+        assert smooth(path, space, time_limit=seconds, assume_valid=True).length < longest
+        assert is_valid.calls <= seconds / 2e-4 + 2
+
+
+def test_a_time_limit_that_never_cuts_in_changes_nothing():
+    space, _ = as_callback(BALLS, "is_valid")
+    one, other = (smooth(PATHS[0], space, max_checks=60, time_limit=t) for t in (None, 1e6))
+    assert np.array_equal(one.path, other.path)
+
+
+def test_a_cost_that_rewards_splitting_edges_does_not_run_away():
+    result = smooth([(1, 1), (2, 9), (9, 1)], EMPTY, cost=lambda a, b: float((a - b) @ (a - b)))
+    assert len(result.path) <= 5 * 3 + 64
+    assert result.cost < 8
 
 
 def test_ctrl_c_in_one_worker_stops_the_batch():

@@ -163,6 +163,17 @@ def test_planners_cross_the_seam(planner):
     assert smooth(plan.path, space).length == pytest.approx(math.tau - 4)
 
 
+def test_clearance_and_is_valid_must_both_pass():
+    space = FunctionSpace(
+        bounds=BOX,
+        clearance=lambda q: q[1] - 1,
+        is_valid=lambda q: q[1] >= 1 and not (4 < q[0] < 6 and q[1] < 8),
+    )
+    result = smooth(OVER_THE_WALL, space)  # which starts and ends with no clearance
+    assert not result.repaired
+    assert result.length == pytest.approx(2 + 2 * math.hypot(3, 7), abs=0.05)
+
+
 def test_a_batched_checker_is_called_far_less():
     is_valid = Counted(lambda q: np.linalg.norm(q - 5, axis=1) > 2)
     space = FunctionSpace(bounds=BOX, is_valid=is_valid, batched=True)

@@ -34,7 +34,7 @@ from pathopt.shortcut.standard import Standard
 MOVES = (Removal(1), UniformChord(1), CornerCut(1), Detour(6, onset=30), Partial(0.5, onset=20))
 
 _PRICE = 6e-5
-_STAMINA, _CREDIT = 150, 1.0
+_STAMINA, _CREDIT = 200, 1.3
 _PATIENCE = 1500  # fruitless draws; far fewer on a tight budget, which asks for speed
 _AMPLE = 150  # checks; a budget of n times as many lowers the price n² times
 _HASTY_PRICE, _HASTY_STAMINA, _HASTY_PATIENCE = 2e-3, 20, 20
@@ -121,7 +121,7 @@ class Learned:
 
     def _thoughtful(self, task: Task) -> tuple[Belief, Prices, Standard, Fatigue]:
         checks = task.budget.max_checks
-        means = 1 if checks == UNLIMITED else min(max(checks / _AMPLE, 1 / 6), 10)
+        means = 1 if checks == UNLIMITED else min(max(checks / _AMPLE, 1 / 6), 6)
         price = self.price or _PRICE / max(means, 1) ** 2
         # Spare waypoints take checks to move, which a tight budget cannot afford.
         waypoint = 2 * max(price, _PRICE / means**2 if means < 1 else 0)
@@ -129,7 +129,7 @@ class Learned:
         return (
             self._belief(task),
             Prices(check=price, waypoint=waypoint),
-            Standard.aspiring(draws, patience=int(5 * draws + _PATIENCE * min(means, 2) ** 3)),
+            Standard.aspiring(draws, patience=int(5 * draws + _PATIENCE * min(means, 1.5) ** 3)),
             Fatigue(len(self.moves), stamina=_STAMINA, credit=_CREDIT),
         )
 
