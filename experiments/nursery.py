@@ -18,7 +18,7 @@ from pathopt.shortcut.learned import fit, lessons, training
 DEEPEST, FIRST, NOTHING = range(3)
 
 _DIMENSIONS = (2, 2, 2, 2, 2, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 10)
-_PATHS_A_WORLD = 3
+_PATHS_A_WORLD = 8
 _HALVINGS = 7  # in the search for the first point of a collision
 
 

@@ -98,7 +98,7 @@ def test_no_model_at_all():
 def test_an_estimator_of_the_users_is_believed():
     def oracle(features, move, a, b):
         assert features.dimension == 2
-        assert move in ("removal", "uniform", "corner", "detour")
+        assert move in ("removal", "corner", "detour")
         return float(DISC.motions_valid(a, b)[0])
 
     result = smooth(WRONG_SIDE, DISC, method=Learned(model=oracle))

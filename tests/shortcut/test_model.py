@@ -13,7 +13,7 @@ from pathopt.shortcut.learned.lessons import invent, practise
 
 from judges import BOX
 
-LEG = Features(0.3, 0.1, 0.2, 0.05, 0.0, 0.4, 0.5, 1.0, 2.0)
+LEG = Features(0.3, 0.1, 0.2, 0.05, 0.0, 0.4, 0.5, 0.2, 1.0, 2.0)
 
 
 def test_the_network_matches_its_formula():
@@ -26,15 +26,17 @@ def test_the_network_matches_its_formula():
 
 def test_a_leg_near_a_collision_or_far_from_the_path_is_less_likely():
     p = Model.default()
-    assert p(LEG._replace(collision=0.001), "uniform") < p(LEG, "uniform") / 2
-    assert p(LEG._replace(stray=0.001, slack=0.01), "uniform") > p(LEG, "uniform")
+    assert p(LEG._replace(collision=0.001), "corner") < p(LEG, "corner") / 2
+    assert p(LEG._replace(stray=0.001, slack=0.01), "corner") > p(LEG, "corner")
 
 
 def test_training_fits_the_users_space():
     space = worlds.lattice(12, 0.012)
     model = train(space, queries=150)
     rng = np.random.default_rng(99)
-    lessons = np.concatenate([practise(invent(space, rng), Learned(), 0) for _ in range(60)])
+    lessons = np.concatenate(
+        [practise(invent(space, rng), Learned(), 0).lessons for _ in range(60)]
+    )
     chances = [
         [m(Features(*row["features"]), row["move"]) for row in lessons]
         for m in (model, Model.default())

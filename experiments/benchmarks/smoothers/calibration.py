@@ -58,7 +58,7 @@ def _tests(case: Case, chooser: str) -> Any:
 
     method = Learned(model=model if chooser == "learned" else estimate, draws=12)
     exercises = [Exercise(case.space, path) for path in case.paths[:_PATHS]]
-    lessons = np.concatenate([practise(exercise, method, 0, _CHECKS) for exercise in exercises])
+    lessons = np.concatenate([practise(e, method, 0, _CHECKS).lessons for e in exercises])
     rows = []
     for values, move, length, _, free in lessons.tolist():
         features = Features(*values)

@@ -28,6 +28,7 @@ class Features(NamedTuple):
         end_stray: the same for the farther of its ends; 0 if both are known to be free.
         slack: √(l² − d²), for the stretch of length l that the move replaces by length d.
         clutter: how many collisions would lie along the leg, at this run's rate so far.
+        known: how many collisions are known, in 64s. Among many, a gap is likelier to be free.
         located: the share of failed checks that said where.
         dimension: of the space.
     """
@@ -39,6 +40,7 @@ class Features(NamedTuple):
     end_stray: float
     slack: float
     clutter: float
+    known: float
     located: float
     dimension: float
 
@@ -100,6 +102,7 @@ class Evidence(Collisions):
             math.sqrt(end_stray) * per_length,
             math.sqrt(abs(candidate.replaced**2 - candidate.length**2)) * per_length,
             length * (self.failures + 0.5) / (self.checked + 0.5 * path.length()),
+            (self.size + 1) / 64,
             1.0 - self.unlocated / (self.failures + 0.01),
             float(len(a)),
         )

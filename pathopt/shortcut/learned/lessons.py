@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from pathopt.shortcut.learned.belief import LearnedBelief
 from pathopt.shortcut.learned.features import Features
 from pathopt.shortcut.learned.method import Learned
 from pathopt.shortcut.methods import Task
+from pathopt.shortcut.result import Smoothed
 from pathopt.shortcut.rule import Rule
 
 LESSON = np.dtype(
@@ -37,6 +38,11 @@ class Exercise:
     space: Space
     path: ArrayLike
     infeasible: Matrix | None = None
+
+
+class Practice(NamedTuple):
+    lessons: Any  # a LESSON for each leg that was tested
+    result: Smoothed
 
 
 def invent(space: Space, rng: np.random.Generator) -> Exercise | None:
@@ -61,23 +67,26 @@ def _plan(space: Space, ends: Matrix, rng: np.random.Generator) -> Plan:
     return planner(space, start, goal, seed, step=step, max_checks=_PLANNING_CHECKS)
 
 
-def practise(exercise: Exercise, method: Learned, seed: int, max_checks: int | None = None) -> Any:
-    """Smooth one path, and give a LESSON record for each leg that was tested."""
+def practise(
+    exercise: Exercise, method: Learned, seed: int, max_checks: int | None = None
+) -> Practice:
+    """Smooth one path, and record each test."""
     recorder = _Recorder(method)
-    trace = smooth(
+    result = smooth(
         exercise.path,
         exercise.space,
         method=recorder,
         seed=seed,
         max_checks=max_checks,
         infeasible=exercise.infeasible,
-    ).trace
+    )
+    trace = result.trace
     tests = trace.move != ""
     lessons = np.empty(tests.sum(), LESSON)
     lessons["features"] = recorder.beliefs[-1].tested.to_array()
     lessons["move"], lessons["length"] = trace.move[tests], np.diff(trace.checked, prepend=0)[tests]
     lessons["chance"], lessons["free"] = trace.chance[tests], trace.free[tests]
-    return lessons
+    return Practice(lessons, result)
 
 
 @dataclass

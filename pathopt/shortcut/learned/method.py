@@ -24,16 +24,15 @@ from pathopt.shortcut.moves import (
     Move,
     Partial,
     Removal,
-    UniformChord,
 )
 from pathopt.shortcut.prices import Prices
 from pathopt.shortcut.result import Smoothed
 from pathopt.shortcut.rule import Rule
 from pathopt.shortcut.standard import Standard
 
-MOVES = (Removal(1), UniformChord(1), CornerCut(1), Detour(6, onset=30), Partial(0.5, onset=20))
+MOVES = (Removal(1), CornerCut(2), Detour(6, onset=30), Partial(0.5, onset=20))
 
-_PRICE = 6e-5
+_PRICE = 9e-5
 _STAMINA, _CREDIT = 200, 1.3
 _PATIENCE = 1500  # fruitless draws; far fewer on a tight budget, which asks for speed
 _AMPLE = 150  # checks; a budget of n times as many lowers the price n² times
@@ -49,7 +48,7 @@ class Learned:
 
     Args:
         price: what a check costs, as a fraction of the path's length or cost. The run stops when
-            no test is expected to gain that much. By default 6e-5, and less if ``max_checks`` is
+            no test is expected to gain that much. By default 9e-5, and less if ``max_checks`` is
             more than that price would use.
         draws: about how many candidates to consider for each test. By default it grows with the
             space's ``check_cost``: 4 for a few balls, 57 for a callback.

@@ -23,6 +23,7 @@ from pathopt.shortcut.learned.model import Model
 from pathopt.shortcut.moves import Move
 
 _MOST_CHECKS = 150  # for a path, so that no one path teaches too much
+_WITH_EXPERIENCE = 0.3  # of the paths start with the collisions of earlier ones in their space
 _ROUNDS_REMEMBERED = 3
 _ITERATIONS = 200
 
@@ -75,14 +76,21 @@ def models(
     """The model after each round. Prices and draws vary, so that it serves any setting."""
     rng, model = np.random.default_rng(inputs.count("seed", seed)), prior
     each = -(-inputs.count("queries", queries, least=1) // rounds)
+    space, veteran = None, method
     remembered: list[list[Any]] = []
     for number in range(1, rounds + 1):
         new = []
         for _ in track(range(each), f"Round {number} of {rounds}"):
             price, draws = 10 ** rng.uniform(-5, -3.5), int(2 ** rng.uniform(2, 7.5))
-            if (drawn := exercise(rng)) is not None:
-                pupil = replace(method, model=model, price=price, draws=draws)
-                new.append(practise(drawn, pupil, int(rng.integers(2**62)), _MOST_CHECKS))
+            if (drawn := exercise(rng)) is None:
+                continue
+            if drawn.space is not space:
+                space, veteran = drawn.space, method
+            known = veteran.collisions if rng.random() < _WITH_EXPERIENCE else ()
+            pupil = replace(method, model=model, price=price, draws=draws, collisions=known)
+            practice = practise(drawn, pupil, int(rng.integers(2**62)), _MOST_CHECKS)
+            veteran = veteran.after(practice.result)
+            new.append(practice.lessons)
         remembered = [*remembered, new][-_ROUNDS_REMEMBERED:]
         lessons = [part for batch in remembered for part in batch if len(part)]
         if not lessons:
