@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby, product
 from pathlib import Path
@@ -33,8 +34,9 @@ class Entrant(NamedTuple):
 def run(suites: Sequence[Suite], folder: Path, track: Track, log: Path | None) -> Table:
     entrants, rows, shown = list(_entrants()), [], []
     logged: dict[str, Runs] = {}
-    _ours(Learned(), None, suites[0].cases[0])  # compile
     for suite, entrant in track(list(product(suites, entrants)), "Smoothing"):
+        for case in suite.cases:  # compiling, and learning p₀, are not part of a path's time
+            entrant.measure(replace(case, paths=case.paths[:1]))
         seconds, checks, lengths = suite.gather(entrant.measure)
         row = {
             "World": suite.name,
@@ -97,7 +99,6 @@ def _ours(method: Method, max_checks: int | None, case: Case) -> Measured:
 
 
 def _greedy(max_checks: int | None, case: Case) -> Measured:
-    """Learning p₀, once for each space, is not charged to it."""
     return _ours(Greedy(histogram=Histogram.of(case.space)), max_checks, case)
 
 

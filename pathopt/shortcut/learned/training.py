@@ -23,6 +23,7 @@ from pathopt.shortcut.learned.model import Model
 from pathopt.shortcut.moves import Move
 
 _MOST_CHECKS = 150  # for a path, so that no one path teaches too much
+_OPENINGS, _OPENING = 3, 12  # extra runs of a few checks, because the first tests gain the most
 _WITH_EXPERIENCE = 0.3  # of the paths start with the collisions of earlier ones in their space
 _ROUNDS_REMEMBERED = 3
 _ITERATIONS = 200
@@ -41,7 +42,7 @@ def train(
 
     Args:
         paths: typical paths to practise on. By default, random queries are planned.
-        queries: how many paths to smooth, at up to 150 checks each.
+        queries: how many paths to smooth, at up to 200 checks each.
     """
     require_space(space)
     given = None if paths is None else cycle([Exercise(space, path) for path in paths])
@@ -91,6 +92,8 @@ def models(
             practice = practise(drawn, pupil, int(rng.integers(2**62)), _MOST_CHECKS)
             veteran = veteran.after(practice.result)
             new.append(practice.lessons)
+            for _ in range(_OPENINGS):
+                new.append(practise(drawn, pupil, int(rng.integers(2**62)), _OPENING).lessons)
         remembered = [*remembered, new][-_ROUNDS_REMEMBERED:]
         lessons = [part for batch in remembered for part in batch if len(part)]
         if not lessons:
