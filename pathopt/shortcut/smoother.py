@@ -19,6 +19,7 @@ FREE, COLLIDES, INFINITE_COST = range(3)
 
 # Of what is left of a budget: the part for the search, and for it and the checks that it put off.
 _SHARES, _TIME_SHARES = (0.8, 1.0), (0.4, 0.95)
+_WORTH_A_RESERVE = 100  # checks; a fifth of fewer is too little to start again with
 _PROBES = 3
 _CHEAP_MENDS = 2e-4  # of the cost
 _WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is gone over once more
@@ -116,6 +117,8 @@ class Smoother(Struct):
                 search.pace = pace
                 break
             searching, verifying = _TIME_SHARES if left < 30 * needed else _SHARES
+            if budget.max_checks < _WORTH_A_RESERVE and not (sampled or budget.timed):
+                searching = 1.0
             safe.take(route, 0, route.size - 1)
             search.care, search.owed, spent = care, 0, budget.spent()
             stop = self._improve(spent + (1 - spent) * searching)
