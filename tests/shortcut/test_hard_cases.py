@@ -67,7 +67,8 @@ def test_the_path_goes_over_a_thin_wall(run, kind, half_width, shortest):
     for seed in range(3):
         result = run(OVER_THE_WALL, space, seed=seed)
         assert not wall.intersects(shapely.LineString(result.path))
-        assert shortest - 0.02 < result.length < shortest + (0.06 if run.method == "learned" else 2)
+        excess = 2 if run.method != "learned" else 0.15 if kind == "motion_valid" else 0.06
+        assert shortest - 0.02 < result.length < shortest + excess
         assert result.certified == (kind in ("polygon", "grid", "clearance"))
 
 

@@ -127,16 +127,15 @@ def test_a_model_can_be_called_from_an_estimator():
     assert wrapped.trace.chance[1:9] == pytest.approx(direct.trace.chance[1:9], abs=1e-5)
 
 
-def test_experience_saves_failures():
-    paths, _ = problems(worlds.lattice(), 60)
-    space, method, failures = worlds.lattice(), Learned(draws=30), np.zeros(2)
+def test_experience_pays_under_a_tight_budget():
+    space, novice = worlds.lattice(), Learned(draws=30)
+    paths, shortest = problems(space, 150)
+    veteran, results = novice, []
     for path in paths:
-        results = [
-            smooth(path, space, method=m, max_checks=30) for m in (Learned(draws=30), method)
-        ]
-        failures += [(~result.trace.free).sum() for result in results]
-        method = method.after(results[1])
-    assert failures[1] < 0.8 * failures[0]
+        results.append(smooth(path, space, method=veteran, max_checks=15))
+        veteran = veteran.after(results[-1])
+    fresh = smooth_many(paths, space, method=novice, max_checks=15)
+    assert means(results, shortest)[0] < means(fresh, shortest)[0] - 0.01
 
 
 class WholeLine(Move):

@@ -1,6 +1,7 @@
 """Training, and the model's file."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,6 +53,11 @@ def test_training_on_given_paths_is_seeded():
     assert not np.array_equal(first.weights, other.weights)
     with pytest.raises(PathoptError, match="no path with a corner"):
         train(space, [], queries=3)
+
+
+def test_a_stored_model_of_version_1_still_means_the_same():
+    model = Model.load(Path(__file__).with_name("model-v1.json"))
+    assert model(LEG, "detour") == pytest.approx(0.7326, abs=1e-4)
 
 
 def test_a_saved_model_loads_exactly(tmp_path):
