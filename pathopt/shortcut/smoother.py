@@ -20,7 +20,9 @@ FREE, COLLIDES, INFINITE_COST = range(3)
 # Of what is left of a budget: the part for the search, and for it and the checks that it put off.
 _SHARES, _TIME_SHARES = (0.8, 1.0), (0.4, 0.95)
 _WORTH_A_RESERVE = 100  # checks; a fifth of fewer is too little to start again with
-_PROBES = 3
+# Time needed, in fine looks at the whole path: for a hasty search, for a hopeful one, and for ease.
+_HASTY_LOOKS, _HOPEFUL_LOOKS, _AMPLE_LOOKS = 2, 10, 30
+_PROBES = 3  # point checks that time the checker
 _CHEAP_MENDS = 2e-4  # of the cost
 _WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is gone over once more
 
@@ -112,11 +114,11 @@ class Smoother(Struct):
         for care in range(HASTY if sampled else HOPEFUL, CAREFUL):
             # In time, the fine samples take as long as a search. In checks, they count one an edge.
             pace = self._pace() if sampled and budget.timed else 0.0
-            needed, left = pace * route.length(), budget.time_limit - budget.elapsed
-            if left < (2 if care == HASTY else 10) * needed:
+            look, left = pace * route.length(), budget.time_limit - budget.elapsed
+            if left < (_HASTY_LOOKS if care == HASTY else _HOPEFUL_LOOKS) * look:
                 search.pace = pace
                 break
-            searching, verifying = _TIME_SHARES if left < 30 * needed else _SHARES
+            searching, verifying = _TIME_SHARES if left < _AMPLE_LOOKS * look else _SHARES
             if budget.max_checks < _WORTH_A_RESERVE and not (sampled or budget.timed):
                 searching = 1.0
             safe.take(route, 0, route.size - 1)

@@ -18,13 +18,7 @@ from pathopt.shortcut.learned.belief import LEARNING_RATE, LearnedBelief
 from pathopt.shortcut.learned.estimator import Estimate, Estimator, FunctionEstimator
 from pathopt.shortcut.learned.model import Model
 from pathopt.shortcut.methods import Task
-from pathopt.shortcut.moves import (
-    CornerCut,
-    Detour,
-    Move,
-    Partial,
-    Removal,
-)
+from pathopt.shortcut.moves import CornerCut, Detour, Move, Partial, Removal
 from pathopt.shortcut.prices import Prices
 from pathopt.shortcut.result import Smoothed
 from pathopt.shortcut.rule import Rule
@@ -89,9 +83,9 @@ class Learned:
 
     def after(self, result: Smoothed) -> Self:
         """This method, with what a run taught it. Use it only while the obstacles stay put."""
-        trace, shifts = result.trace, dict(self.shifts)
         if self.model is None:
             return self
+        trace, shifts = result.trace, dict(self.shifts)
         moves, surprises = trace.move, trace.free - trace.chance
         for move in {move.name for move in self.moves}:
             # Half of what one run says is chance.
@@ -120,6 +114,7 @@ class Learned:
 
     def _thoughtful(self, task: Task) -> tuple[Belief, Prices, Standard, Fatigue]:
         checks = task.budget.max_checks
+        # The budget, as a multiple of an ample one.
         means = 1 if checks == UNLIMITED else min(max(checks / _AMPLE, 1 / 6), 6)
         price = self.price or _PRICE / max(means, 1) ** 2
         # Spare waypoints take checks to move, which a tight budget cannot afford.
