@@ -3,8 +3,7 @@
 from pathopt.cspaces.circles import CircleSpace
 from pathopt.cspaces.functions import FunctionSpace
 from pathopt.cspaces.grids import GridSpace
-from pathopt.cspaces.metric import path_length
 from pathopt.cspaces.polygons import PolygonSpace
 from pathopt.cspaces.space import Space
 
-__all__ = ["CircleSpace", "FunctionSpace", "GridSpace", "PolygonSpace", "Space", "path_length"]
+__all__ = ["CircleSpace", "FunctionSpace", "GridSpace", "PolygonSpace", "Space"]

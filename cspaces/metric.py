@@ -3,20 +3,10 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.compile import inline, kernel
 from pathopt.core.struct import Struct, virtual
-
-
-def path_length(path: ArrayLike) -> float:
-    """The length of an (n, d) polyline.
-
-    >>> path_length([(0, 0), (3, 4), (3, 5)])
-    6.0
-    """
-    return float(np.linalg.norm(np.diff(np.asarray(path, np.float64), axis=0), axis=1).sum())
 
 
 @inline
@@ -159,8 +149,13 @@ class Metric(Struct):
         for i in range(len(points)):
             self.settle(points[i])
 
+    def distances(self, starts: Matrix, ends: Matrix) -> Vector:
+        lengths = np.empty(len(starts))
+        self._measure(starts, ends, lengths)
+        return lengths
+
     @kernel
-    def measure(self, starts: Matrix, ends: Matrix, out: Vector) -> None:
+    def _measure(self, starts: Matrix, ends: Matrix, out: Vector) -> None:
         for i in range(len(out)):
             out[i] = self.distance(starts[i], ends[i])
 

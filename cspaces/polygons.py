@@ -50,16 +50,17 @@ class PolygonSpace(Space):
         parts = _parts(shapely.make_valid(_geometries(obstacles), method="structure"))
         self.obstacles: Any = _parts(shapely.intersection(shapely.union_all(parts), near))
         kinds = shapely.get_dimensions(self.obstacles)
-        posts, walls, solids = (self.obstacles[kinds == kind] for kind in range(3))
+        self.posts, self.walls, self.solids = (self.obstacles[kinds == kind] for kind in range(3))
+        walls = _wall_edges(self.walls)
         outline: Outline
         if radius > 0:
-            points = shapely.get_coordinates(posts)[:, None].repeat(2, axis=1)
-            edges = np.concatenate([_ring_edges(solids)[:, ::-1], _wall_edges(walls), points])
+            points = shapely.get_coordinates(self.posts)[:, None].repeat(2, axis=1)
+            edges = np.concatenate([_ring_edges(self.solids)[:, ::-1], walls, points])
             outline = RoundRobot(edges, box, NO_RASTER, radius)
         else:
             inside = shapely.box(*box.T.flat)
-            free = _parts(shapely.difference(inside, shapely.multipolygons(solids)))
-            edges = np.concatenate([_ring_edges(free), _wall_edges(walls)])
+            free = _parts(shapely.difference(inside, shapely.multipolygons(self.solids)))
+            edges = np.concatenate([_ring_edges(free), walls])
             outline = PointRobot(edges, box, NO_RASTER)
         super().__init__(outline, check_cost=4 * outline.depth)
 

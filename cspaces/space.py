@@ -92,10 +92,7 @@ class Space:
 
     def distances(self, starts: ArrayLike, ends: ArrayLike) -> Vector:
         """(n,): the lengths of the motions from (n, d) starts to (n, d) ends."""
-        a, b = self._motions(starts, ends)
-        lengths = np.empty(len(a))
-        self.geometry.metric.measure(a, b, lengths)
-        return lengths
+        return self.geometry.metric.distances(*self._motions(starts, ends))
 
     def length(self, path: ArrayLike) -> float:
         """The length of an (n, d) path."""

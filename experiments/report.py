@@ -1,4 +1,4 @@
-"""What experiments hand to the command line: tables, and word of their progress."""
+"""What experiments hand to the command line: tables."""
 
 import csv
 import io

@@ -39,9 +39,7 @@ class Plan:
 
     @property
     def length(self) -> float:
-        lengths = np.empty(len(self.path) - 1)
-        self._metric.measure(self.path[:-1], self.path[1:], lengths)
-        return float(lengths.sum())
+        return float(self._metric.distances(self.path[:-1], self.path[1:]).sum())
 
 
 class Explorer(Struct):

@@ -27,6 +27,11 @@ def _modules() -> tuple[Any, Any]:
     return require("ompl.base", extra="ompl"), require("ompl.geometric", extra="ompl")
 
 
+def _adapter() -> Any:
+    """Imported late, because the benchmarks also run without OMPL."""
+    return importlib.import_module("pathopt.ompl")
+
+
 def _information(bounds: Matrix) -> Any:
     base, _ = _modules()
     states = base.RealVectorStateSpace(0)
@@ -46,8 +51,7 @@ def point_checked(bounds: Matrix, is_free: Callable[[float, float], bool], step:
 
 def simplified(si: Any, points: Matrix, *, ours: bool = False) -> tuple[Matrix, float]:
     """What ``simplifyMax`` makes of a path, and in how many seconds."""
-    from pathopt import ompl
-
+    ompl = _adapter()
     path = ompl.to_path(si, points)
     simplifier = (ompl if ours else _modules()[1]).PathSimplifier(si)
     taken = seconds(partial(simplifier.simplifyMax, path))
@@ -77,7 +81,8 @@ class Peer:
         rows = []
         for path in paths:
             problem = self.base.ProblemDefinition(self.si)
-            problem.setStartAndGoalStates(*self._states(path[[0, -1]]))
+            ends = _adapter().to_path(self.si, path[[0, -1]])
+            problem.setStartAndGoalStates(*ends.getStates())
             solver = getattr(self.geometric, planner)(self.si)
             solver.setProblemDefinition(problem)
             solver.setup()
@@ -90,16 +95,10 @@ class Peer:
     def simplify(self, routine: str, paths: Sequence[Matrix], *arguments: float) -> Measured:
         simplify, rows = getattr(self.geometric.PathSimplifier(self.si), routine), []
         for points in paths:
-            path = self.geometric.PathGeometric(self.si, self._states(points))
+            path = _adapter().to_path(self.si, points)
             rows.append((*self._effort(partial(simplify, path, *arguments)), path.length()))
         return Measured(*np.array(rows).T)
 
     def _effort(self, work: Callable[[], object]) -> tuple[float, int]:
         self.tally[0] = 0
         return seconds(work), self.tally[0]
-
-    def _states(self, points: Matrix) -> list[Any]:
-        states = [self.si.allocState() for _ in points]
-        for state, point in zip(states, points.tolist(), strict=True):
-            self.si.getStateSpace().copyFromReals(state, point)
-        return states

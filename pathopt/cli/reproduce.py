@@ -6,12 +6,14 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from pathopt.cli import options
+
 INTERRUPTED = 130
 
 
 def reproduce(
     queries: Annotated[int, Option(help="Random start and goal pairs.", max=100_000)] = 200,
-    seed: Annotated[int, Option(help="Equal seeds give equal results.")] = 0,
+    seed: options.Seed = 0,
     out: Annotated[Path, Option(help="Folder for tables and figures.")] = Path("results"),
     world: Annotated[str, Option(help="lattice, scattered or passages.")] = "lattice",
     side: Annotated[int, Option(help="Discs along a side of the lattice.", max=30)] = 5,

@@ -76,9 +76,7 @@ def _draw_discs(axes: Axes, space: CircleSpace) -> None:
 
 
 def _draw_polygons(axes: Axes, space: PolygonSpace) -> None:
-    posts, walls, solids = (
-        space.obstacles[shapely.get_dimensions(space.obstacles) == kind] for kind in range(3)
-    )
+    posts, walls, solids = space.posts, space.walls, space.solids
     rims = shapely.get_parts(shapely.buffer(space.obstacles, space.robot_radius))
     for polygons, shade in ((rims[~shapely.is_empty(rims)], _RIM), (solids, _SOLID)):
         if len(polygons):

@@ -87,7 +87,7 @@ def smooth_many(
     """What :func:`smooth` would give for each path, however many workers there are.
 
     Args:
-        workers: threads. By default one a core, but only one if a function of yours is called,
+        workers: threads. By default one a core, but only one if your checker or cost is called,
             since few collision checkers are safe to call from two threads.
 
     The other arguments apply to each path by itself.

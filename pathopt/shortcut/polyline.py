@@ -14,7 +14,7 @@ from pathopt.cspaces.metric import Metric, copy
 
 # What is known of an edge.
 GIVEN = 0  # all or part of an input edge, not yet checked
-UNSURE = 1  # part of an edge that an inexact checker passed, which may not pass itself
+UNSURE = 1  # passed only coarsely, or as part of a longer edge by an inexact checker
 SURE = 2
 
 _MARK = np.dtype(

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from pathopt.core.arrays import Vector
+from pathopt.core.budget import Budget
 from pathopt.core.progress import Track
 from pathopt.cspaces import Space
 from pathopt.experiments.benchmarks.smoothers.suites import Case, Suite
 from pathopt.experiments.report import Table
 from pathopt.plot.style import BLUE, GREEN, GREY, figure
-from pathopt.shortcut import Features, Greedy, Histogram, Learned, Model
+from pathopt.shortcut import Features, Greedy, Learned, Model
 from pathopt.shortcut.histogram import HistogramBelief
 from pathopt.shortcut.learned.lessons import Exercise, practise
+from pathopt.shortcut.methods import Task
 
 _ESTIMATORS = {"learned": GREEN, "paper's": BLUE}
 _PATHS = 20  # of each case
@@ -42,10 +44,9 @@ def run(suites: Sequence[Suite], folder: Path, track: Track) -> Table:
 
 
 def _papers_belief(space: Space) -> HistogramBelief:
-    nothing = np.empty((0, space.dimension))
-    return HistogramBelief(
-        Histogram.of(space), Greedy.alpha / space.extent, nothing, space.geometry.metric
-    )
+    belief = Greedy().rule(Task(space, np.empty((0, space.dimension)), Budget(), False)).belief
+    assert isinstance(belief, HistogramBelief)
+    return belief
 
 
 def _tests(case: Case, chooser: str) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from pathopt.core.arrays import Matrix
 from pathopt.core.progress import Track
-from pathopt.cspaces import CircleSpace, path_length
+from pathopt.cspaces import CircleSpace
 from pathopt.experiments.benchmarks.timing import seconds, take_turns
 from pathopt.experiments.report import Row, Table
 from pathopt.shortcut import smooth
@@ -46,6 +46,6 @@ def _measure(waypoints: int, discs: int) -> Row:
         "Milliseconds": round(time * 1e3, 1),
         "Peak MB": round(peak / 1e6, 1),
         "Checks": result.motion_checks,
-        "Length a disc, before": path_length(path) / discs,
+        "Length a disc, before": space.length(path) / discs,
         "after": result.length / discs,
     }

@@ -81,10 +81,11 @@ def practise(
         infeasible=exercise.infeasible,
     )
     trace = result.trace
-    tests = trace.move != ""
+    moves = trace.move
+    tests = moves != ""
     lessons = np.empty(tests.sum(), LESSON)
     lessons["features"] = recorder.beliefs[-1].tested.to_array()
-    lessons["move"], lessons["length"] = trace.move[tests], np.diff(trace.checked, prepend=0)[tests]
+    lessons["move"], lessons["length"] = moves[tests], np.diff(trace.checked, prepend=0)[tests]
     lessons["chance"], lessons["free"] = trace.chance[tests], trace.free[tests]
     return Practice(lessons, result)
 
