@@ -1,7 +1,7 @@
 """How kernels ask about collisions.
 
-A :class:`Geometry` answers. It never changes, so threads share it. A :class:`Checker` asks on
-behalf of one run: it counts the work and holds the last colliding configuration.
+A :class:`Geometry` answers. A :class:`Checker` asks on behalf of one run, in one thread: it counts
+the work and holds the last colliding configuration.
 """
 
 import numpy as np
@@ -16,6 +16,8 @@ from pathopt.cspaces.metric import Metric, copy, euclidean
 class Geometry(Struct):
     low: Vector
     high: Vector
+    slack: Vector  # how far beyond the bounds a user's own configuration may lie
+    lenient: bool  # there is some slack
     exact: bool  # a free motion is proven free, and so is any part of it
     sampled: bool  # a rough check is not enough for an edge of the result
     grain: float  # about the smallest flaw that an inexact check finds
@@ -24,7 +26,11 @@ class Geometry(Struct):
     def __init__(self, bounds: Matrix, *, exact: bool, metric: Metric | None = None) -> None:
         self.metric = metric or euclidean(len(bounds))
         self.low, self.high = bounds[:, 0].copy(), bounds[:, 1].copy()
-        self.exact = exact
+        self.exact, self.slack = exact, np.zeros(len(bounds))
+
+    def prepared(self) -> "Geometry":
+        """The geometry with working memory of its own, if it needs any, for one thread."""
+        return self
 
     @inline
     def contains(self, q: Vector) -> bool:
@@ -34,10 +40,25 @@ class Geometry(Struct):
         return inside
 
     @inline
-    def pin(self, q: Vector) -> None:
-        """Put back the coordinates that the bounds leave no room for, such as a locked joint's."""
+    def admits(self, q: Vector) -> bool:
+        """Is q in bounds, or beyond them by no more than the slack?"""
+        inside = True
         for k in range(len(q)):
-            q[k] = self.low[k] if self.low[k] == self.high[k] else q[k]
+            inside &= (self.low[k] - self.slack[k] <= q[k]) & (q[k] <= self.high[k] + self.slack[k])
+        return inside
+
+    @kernel
+    def admit_all(self, points: Matrix, inside: Flags) -> None:
+        for i in range(len(points)):
+            inside[i] = self.admits(points[i])
+
+    @inline
+    def pin(self, q: Vector) -> None:
+        """Put on the bounds each coordinate that is within the slack of them, or is locked."""
+        for k in range(len(q)):
+            nearest = min(max(q[k], self.low[k]), self.high[k])
+            pinned = abs(q[k] - nearest) <= self.slack[k] or self.low[k] == self.high[k]
+            q[k] = nearest if pinned else q[k]
 
     @virtual
     def allows(self, q: Vector, checker: "Checker") -> bool:
@@ -61,14 +82,14 @@ class Checker(Struct):
     spare: Vector
 
     def __init__(self, geometry: Geometry, budget: Budget) -> None:
-        self.geometry, self.budget = geometry, budget
+        self.geometry, self.budget = geometry.prepared(), budget
         self.witness, self.scratch, self.spare = np.empty((3, len(geometry.low)))
 
     @inline
     def is_free(self, q: Vector) -> bool:
         self.state_checks += 1
         self.budget.step(1)
-        return self.geometry.contains(q) and self.geometry.allows(q, self)
+        return self.geometry.admits(q) and self.geometry.allows(q, self)
 
     @inline
     def is_visible(self, a: Vector, b: Vector) -> bool:
@@ -76,10 +97,10 @@ class Checker(Struct):
         self.budget.checks += 1
         self.budget.step(1)
         self.located = False
-        if not self.geometry.contains(a):
+        if not self.geometry.admits(a):
             self.report(a)
             return False
-        if not self.geometry.contains(b):
+        if not self.geometry.admits(b):
             self.report(b)
             return False
         return self.geometry.allows_motion(a, b, self)

@@ -71,9 +71,8 @@ class Space:
 
     def contains(self, configurations: Matrix) -> Flags:
         """(n,) bool: which rows of an (n, d) array are in bounds."""
-        inside = np.ones(len(configurations), np.bool_)
-        for column, (low, high) in zip(configurations.T, self.bounds, strict=True):
-            inside &= (low <= column) & (column <= high)
+        inside = np.empty(len(configurations), np.bool_)
+        self.geometry.admit_all(np.require(configurations, np.float64, "CW"), inside)
         return inside
 
     def valid(self, configurations: ArrayLike) -> Flags:
@@ -124,11 +123,14 @@ class Space:
 
     def blocked(self, q: Vector, *, is_goal: bool) -> PathoptError:
         """The error for a start or goal that is not valid."""
-        inside = self.geometry.contains(q)
-        cause = "in collision" if inside else f"outside the bounds {self.bounds.tolist()}"
         if is_goal:
-            return BlockedGoalError(f"the goal {q.tolist()} is {cause}")
-        return BlockedStartError(f"the start {q.tolist()} is {cause}")
+            return BlockedGoalError(f"the goal {q.tolist()} is {self.fault(q)}")
+        return BlockedStartError(f"the start {q.tolist()} is {self.fault(q)}")
+
+    def fault(self, q: Vector) -> str:
+        """What is wrong with a configuration that is not valid, in words that follow "it is"."""
+        inside = self.geometry.admits(q)
+        return "in collision" if inside else f"outside the bounds {self.bounds.tolist()}"
 
     def _check_motions(self, checker: Checker, starts: Matrix, ends: Matrix, free: Flags) -> None:
         checker.check_motions(starts, ends, free, np.empty((0, self.dimension)))

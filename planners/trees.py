@@ -193,6 +193,8 @@ class _Grower(Explorer):
         else:
             t = 1 - step / gap if tree.inward else step / gap
             tree.metric.interpolate(start, end, t, self.tip)
+            if self.checker.geometry.lenient:
+                self.checker.geometry.pin(self.tip)
         start, end = (self.tip, origin) if tree.inward else (origin, self.tip)
         free = self.is_visible(start, end)
         self.arrived = free and gap <= step

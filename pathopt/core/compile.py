@@ -1,10 +1,11 @@
-"""The two decorators that compile a function, and the cache behind them.
+"""The decorators that compile a function, and the cache behind them.
 
 Kernels allocate nothing: Python owns every array. That lets them run without numba's
 reference counts, whose atomic operations would cost more than a collision check, and an
 exception that passes through them leaks nothing.
 """
 
+import functools
 import hashlib
 import os
 from collections.abc import Callable
@@ -31,14 +32,12 @@ OPTIONS = {
 _PACKAGE = Path(__file__).parent.parent
 
 
-def _digest_sources() -> str:
+@functools.cache
+def sources_digest() -> str:
     folders = os.walk(_PACKAGE, followlinks=True)
     files = {Path(folder, name) for folder, _, names in folders for name in names}
     contents = sorted(file.read_bytes() for file in files if file.suffix == ".py")
     return hashlib.sha256(b"".join(contents)).hexdigest()
-
-
-_SOURCES = _digest_sources()
 
 
 def cache_folder() -> Path:
@@ -57,7 +56,7 @@ class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
 
     def get_source_stamp(self) -> tuple[str, str]:
         # numba watches only the kernel's own file, and so misses an edited callee.
-        return _SOURCES, hashlib.sha256(Path(self._py_file).read_bytes()).hexdigest()
+        return sources_digest(), hashlib.sha256(Path(self._py_file).read_bytes()).hexdigest()
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
@@ -78,4 +77,10 @@ def inline(function: F) -> F:
     """Let kernels call a small function, or a method of a struct, at no cost."""
     register_jitable(forceinline=True, **OPTIONS)(function)
     vars(function)["inline"] = True
+    return function
+
+
+def unrolled(function: F) -> F:
+    """Write out this kernel's loops of known length, so that the constants in them fold."""
+    vars(function)["unrolled"] = True
     return function

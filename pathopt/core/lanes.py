@@ -5,19 +5,22 @@ the vectors explicit. ``+ - * /`` and ``< >`` work between lanes, or lanes and a
 comparison gives an integer whose bit *i* is the verdict of lane *i*. Lanes exist only in kernels.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, Protocol, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 WIDTH = 8
 SINGLE_WIDTH = 16
 
+_BYTES = 64  # in lanes, and in a cache line
 _INDEX = ir.IntType(32)
 
 
@@ -28,6 +31,13 @@ class Lanes(Protocol):
     def __truediv__(self, other: "Lanes | float") -> "Lanes": ...
     def __lt__(self, other: "Lanes | float") -> int: ...
     def __gt__(self, other: "Lanes | float") -> int: ...
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, so that no load of lanes straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _BYTES, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % _BYTES)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -62,7 +72,7 @@ def _binary(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _arithmetic(name: str) -> Callable[..., Any]:
-    return lambda builder, a, b: getattr(builder, name)(a, b, flags=["contract"])
+    return lambda builder, a, b: getattr(builder, name)(a, b, flags=["contract", "nsz"])
 
 
 def _comparison(symbol: str) -> Callable[..., Any]:
@@ -135,16 +145,14 @@ def _reduction(combine: Callable[..., Any]) -> Any:
     return intrinsic(lambda _, lanes: (lanes.element(lanes), generate))
 
 
-def _sqrt(_: Any, lanes: Any) -> Any:
+def _function(name: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = lanes.vector
-        name = f"llvm.sqrt.v{vector.count}f{lanes.element.bitwidth}"
-        root = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector]), name
-        )
-        return builder.call(root, args)
+        lanes = signature.return_type
+        prototype = ir.FunctionType(lanes.vector, [lanes.vector])
+        symbol = f"llvm.{name}.v{lanes.vector.count}f{lanes.element.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, prototype, symbol), args)
 
-    return lanes(lanes), generate
+    return intrinsic(lambda _, lanes: (lanes(lanes), generate))
 
 
 def _first_lane(_: Any, mask: Any) -> Any:
@@ -162,8 +170,10 @@ splat = cast(Callable[[Any], Lanes], intrinsic(_splat))
 minimum = cast(Callable[[Lanes, Lanes | float], Lanes], _lanewise(_choice("<")))
 """Lane by lane. A NaN in the first argument gives way to the second."""
 maximum = cast(Callable[[Lanes, Lanes | float], Lanes], _lanewise(_choice(">")))
-sqrt = cast(Callable[[Lanes], Lanes], intrinsic(_sqrt))
+sqrt = cast(Callable[[Lanes], Lanes], _function("sqrt"))
+rint = cast(Callable[[Lanes], Lanes], _function("rint"))
 total = cast(Callable[[Lanes], float], _reduction(_arithmetic("fadd")))
 least = cast(Callable[[Lanes], float], _reduction(_choice("<")))
+greatest = cast(Callable[[Lanes], float], _reduction(_choice(">")))
 first_lane = cast(Callable[[int], int], intrinsic(_first_lane))
 """The lowest set bit of a comparison's result, which must not be zero."""

@@ -28,6 +28,8 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
             module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
             module.add_metadata(["llvm.loop.isvectorized", ir.IntType(32)(1)]),
         ]
+        if hasattr(self.func_ir.func_id.func, "unrolled"):
+            hints.append(module.add_metadata(["llvm.loop.unroll.full"]))
         loop = ir.MDValue(module, hints, name=str(len(module.metadata)))
         loop.operands = (loop, *hints)  # LLVM knows a loop's hints by this self-reference
         for block in self.function.blocks:

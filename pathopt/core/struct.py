@@ -96,6 +96,17 @@ class Struct:
         names += [name for name, field in self._numba_type_.fields.items() if field.is_number]
         return self.__new__, (type(self),), (None, {name: getattr(self, name) for name in names})
 
+    def override(self, method: Callable[..., Any]) -> None:
+        """Give this one instance its own version of the virtual method of the same name."""
+        self._memory[self._virtuals[method.__name__]] = _address(type(self), method)  # type: ignore[arg-type]
+
+    def twin(self) -> Self:
+        """A shallow copy."""
+        twin = self.__new__(type(self))
+        twin._memory[1:] = self._memory[1:]
+        vars(twin).update({**vars(self), **vars(twin)})
+        return twin
+
     def enlarge(self, rows: int) -> None:
         """Give the growing arrays at least this many rows, doubling so that growth stays linear."""
         for name in self.growing:
@@ -169,10 +180,17 @@ def _blank(cls: type[Struct]) -> "array[int]":
     """The words of a new instance: zeros, and the addresses of its virtual methods."""
     words = array("q", [0] * cls._words)
     for name, word in cls._virtuals.items():
-        owners = [base for base in cls.__mro__ if name in vars(base)]
-        signature = _signature(getattr(owners[-1], name), owners[0])
-        words[word] = lowering.address_of(_implementation(getattr(cls, name)), signature)
+        owner = next(base for base in cls.__mro__ if name in vars(base))
+        words[word] = _address(owner, getattr(cls, name))
     return words
+
+
+@functools.cache
+def _address(owner: type[Struct], method: Callable[..., Any]) -> int:
+    """Of a version of a virtual method, whose first declaration gives its signature."""
+    *_, first = (base for base in owner.__mro__ if method.__name__ in vars(base))
+    signature = _signature(getattr(first, method.__name__), owner)
+    return lowering.address_of(_implementation(method), signature)
 
 
 _implementation = functools.cache(kernel)

@@ -1,6 +1,7 @@
 """Reading spaces, and reading and writing paths. One file a format."""
 
+from pathopt.formats.arms import load_arm, load_robot, load_scene
 from pathopt.formats.paths import load_path, save_path
 from pathopt.formats.spaces import load_space
 
-__all__ = ["load_path", "load_space", "save_path"]
+__all__ = ["load_arm", "load_path", "load_robot", "load_scene", "load_space", "save_path"]

@@ -67,6 +67,9 @@ class Candidate(Struct):
         for i in range(1, self.size):
             geometry.pin(self.points[i])
             inside &= geometry.contains(self.points[i])
+        if geometry.lenient:  # the path itself may stray outside, but no new waypoint may
+            inside &= self.start == self.first or geometry.contains(self.points[0])
+            inside &= self.end == self.last or geometry.contains(self.points[self.size])
         return inside
 
     @inline

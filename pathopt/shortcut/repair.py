@@ -83,7 +83,9 @@ def _require_free(path: Matrix, rows: np.ndarray, space: Space) -> None:
     for row in rows[~space.valid(path[rows])]:
         if row in (0, len(path) - 1):
             raise space.blocked(path[row], is_goal=bool(row))
-        raise PathoptError(f"kept waypoint {row}, {path[row].tolist()}, is in collision")
+        raise PathoptError(
+            f"kept waypoint {row}, {path[row].tolist()}, is {space.fault(path[row])}"
+        )
 
 
 def _no_way_round(path: Matrix, segment: int, budget_spent: bool) -> NoPathError:

@@ -1,0 +1,156 @@
+"""An arm's spheres, in small clusters, and the pairs of them that must not touch.
+
+A cluster is rigid and has a bounding sphere, which is tested first.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from pathopt.core import lanes
+from pathopt.core.arrays import FlagMatrix, Indices, Matrix, SingleMatrix, Vector, layout
+from pathopt.core.errors import PathoptError
+from pathopt.core.lanes import SINGLE_WIDTH
+from pathopt.core.struct import Struct
+from pathopt.cspaces.arms.cover import Cover
+from pathopt.cspaces.arms.kinematics import ROOT
+from pathopt.cspaces.arms.robot import Pair
+from pathopt.cspaces.arms.shapes import transform
+from pathopt.cspaces.arms.skeleton import DRIVE, Skeleton
+from pathopt.cspaces.arms.vectors import POINT, records
+
+MOST_SPHERES = 20_000
+
+_SPHERE = np.dtype([("centre", POINT), ("radius", "f4"), ("part", "i4")])
+_CLUSTER = np.dtype(
+    [
+        ("centre", POINT),
+        ("radius", "f4"),
+        ("smallest", "f4"),  # of its spheres' radii
+        ("frame", "i4"),
+        ("first", "i4"),
+        ("size", "i4"),
+    ]
+)
+# Two clusters. Bit j of partners[first + i] says whether sphere i of a can hit sphere j of b.
+_COUPLE = np.dtype([("a", "i4"), ("b", "i4"), ("first", "i4")])
+
+_FEW, _MANY = 10, 40  # the most spheres in a cluster: of a simple robot, and of any
+_EPSILON = 2.0**-23
+
+
+class Part(NamedTuple):
+    """A link, or something that a link carries, with its spheres in that link's frame."""
+
+    name: str
+    link: str
+    cover: Cover
+
+
+class _Cluster(NamedTuple):
+    frame: int
+    centres: Matrix
+    radii: Vector
+    parts: Indices
+
+
+class Body(Struct):
+    spheres: Annotated[Any, layout(_SPHERE)]
+    clusters: Annotated[Any, layout(_CLUSTER)]  # the outermost first: it is the likeliest to hit
+    moving: int  # how many clusters are; the rest are fixed to the root
+    couples: Annotated[Any, layout(_COUPLE)]
+    partners: Indices
+    drives: Annotated[Any, layout(DRIVE)]
+    levers: SingleMatrix  # (axes, clusters + couples): bounds on speed; a couple's is relative
+    size: float  # no sphere gets farther from the root
+    rounding: float  # no distance that the kernel computes is out by more
+
+    def __init__(self, skeleton: Skeleton, parts: Sequence[Part], exempt: Collection[Pair]) -> None:
+        self.drives, self.table = skeleton.drives, skeleton.table()
+        clusters = list(_clusters(skeleton, parts))
+        self._lay_out(clusters)
+        pairs = self._couple(clusters, _tested([part.name for part in parts], exempt))
+
+        levers, reaches = zip(*(skeleton.levers(c.frame, c.centres) for c in clusters), strict=True)
+        relative = [levers[a] + levers[b] for a, b in pairs]
+        for row, (a, b) in zip(relative, pairs, strict=True):
+            shared = {*skeleton.lineage(clusters[a].frame)} & {*skeleton.lineage(clusters[b].frame)}
+            row[list(shared)] = 0.0
+        table = np.transpose([*levers, *relative])
+        columns = -(-table.shape[1] // SINGLE_WIDTH) * SINGLE_WIDTH
+        self.levers = lanes.aligned((len(table), columns), np.float32)
+        self.levers[:, : table.shape[1]] = table
+
+        self.size = max(reaches) + self.spheres["radius"].max()
+        # Each axis adds the rounding of its value, its sine and cosine, and its products.
+        errors = (2 * skeleton.sweeps() + 4) * table.max(axis=1) + self.size
+        self.rounding = _EPSILON * (errors.sum() + 4 * self.size)
+
+    def _lay_out(self, clusters: Sequence[_Cluster]) -> None:
+        self.spheres = np.zeros(sum(len(cluster.radii) for cluster in clusters), _SPHERE)
+        self.clusters, first = np.zeros(len(clusters), _CLUSTER), 0
+        for i, (frame, centres, radii, parts) in enumerate(clusters):
+            rows = self.spheres[first : first + len(radii)]
+            rows["centre"], rows["radius"], rows["part"] = records(centres), radii, parts
+            centre, radius = _enclose(centres, radii)
+            self.clusters[i] = tuple(centre), radius, radii.min(), frame, first, len(radii)
+            first += len(radii)
+        self.moving = sum(cluster.frame != ROOT for cluster in clusters)
+
+    def _couple(self, clusters: Sequence[_Cluster], tested: FlagMatrix) -> list[tuple[int, int]]:
+        """Spheres that are fixed to one frame cannot move into each other, so are not coupled."""
+        couples, partners = [], list[int]()
+        for (i, a), (j, b) in combinations(enumerate(clusters), 2):
+            if a.frame != b.frame and (marks := tested[np.ix_(a.parts, b.parts)]).any():
+                couples.append((i, j, len(partners)))
+                partners += (marks @ (1 << np.arange(len(b.parts)))).tolist()
+        self.couples, self.partners = np.array(couples, _COUPLE), np.array(partners, np.int64)
+        return [(a, b) for a, b, _ in couples]
+
+
+def _tested(names: Sequence[str], exempt: Collection[Pair]) -> FlagMatrix:
+    return np.array([[Pair((a, b)) not in exempt for b in names] for a in names])
+
+
+def _clusters(skeleton: Skeleton, parts: Sequence[Part]) -> Iterator[_Cluster]:
+    counts = [len(part.cover.radii) for part in parts]
+    if not 0 < sum(counts) <= MOST_SPHERES:
+        raise PathoptError(
+            f"an arm needs 1 to {MOST_SPHERES:,} collision spheres, but has {sum(counts):,}; "
+            "they come from its links' <collision> shapes"
+        )
+    mounts = [skeleton.mounts[part.link] for part in parts]
+    centres = np.concatenate(
+        [transform(m.pose, part.cover.centres) for m, part in zip(mounts, parts, strict=True)]
+    )
+    radii = np.concatenate([part.cover.radii for part in parts])
+    owners = np.repeat(np.arange(len(parts)), counts)
+    frames = np.array([mount.frame for mount in mounts])[owners]
+    # Couples grow as the square of the clusters, so many spheres call for large clusters.
+    most = int(np.clip(1.5 * np.sqrt(len(radii)), _FEW, _MANY))
+    for frame in np.unique(frames)[::-1].tolist():
+        for rows in _split(np.flatnonzero(frames == frame), centres, most):
+            yield _Cluster(frame, centres[rows], radii[rows], owners[rows])
+
+
+def _split(rows: Indices, centres: Matrix, most: int) -> Iterator[Indices]:
+    """Cut a set of spheres across its longest direction, until the pieces are small."""
+    pieces = -(-len(rows) // most)
+    if pieces == 1:
+        yield rows
+        return
+    offsets = centres[rows] - centres[rows].mean(axis=0)
+    along = offsets @ np.linalg.eigh(offsets.T @ offsets).eigenvectors[:, -1]
+    for half in np.split(rows[along.argsort()], [len(rows) * (pieces // 2) // pieces]):
+        yield from _split(half, centres, most)
+
+
+def _enclose(centres: Matrix, radii: Vector) -> tuple[Vector, float]:
+    """Nearly the smallest sphere round some spheres (Bădoiu and Clarkson 2003)."""
+    centre = ((centres - radii[:, None]).min(axis=0) + (centres + radii[:, None]).max(axis=0)) / 2
+    for steps in range(8, 40):
+        reaches = np.linalg.norm(centres - centre, axis=1) + radii
+        centre = centre + (centres[reaches.argmax()] - centre) / steps
+    return centre, float((np.linalg.norm(centres - centre, axis=1) + radii).max())

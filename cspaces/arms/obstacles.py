@@ -1,0 +1,99 @@
+"""The obstacles round an arm, laid out for distance tests in lanes."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from pathopt.core import lanes
+from pathopt.core.arrays import FlagMatrix, Matrix, layout
+from pathopt.core.compile import inline
+from pathopt.core.lanes import SINGLE_WIDTH, Lanes
+from pathopt.core.struct import Struct
+from pathopt.cspaces.arms.shapes import Primitive
+from pathopt.cspaces.arms.vectors import POINT, POINTS, Point, dot, load, records
+
+
+class _Box(NamedTuple):
+    """The points whose coordinates along u, v and w lie from low to high."""
+
+    u: Point
+    v: Point
+    w: Point
+    low: Point
+    high: Point
+
+
+# An Outline, in the root link's frame. Having no centre, a huge box loses no precision.
+_OBSTACLE = np.dtype([*((part, POINT) for part in _Box._fields), ("disc", "f4"), ("ball", "f4")])
+_BLOCK = np.dtype([(part, POINTS) for part in _Box._fields])
+
+_NOWHERE = 1e15  # where unused lanes lie
+_ROUNDING = 2.0**-20  # of a radius
+
+
+class Obstacles(Struct):
+    """Args:
+    exempt: (links, obstacles): the pairs that may touch.
+    """
+
+    each: Annotated[Any, layout(_OBSTACLE)]
+    blocks: Annotated[Any, layout(_BLOCK)]  # their bounding boxes, sixteen at a time
+    exempt: FlagMatrix
+
+    def __init__(self, shapes: Sequence[Primitive], to_root: Matrix, exempt: FlagMatrix) -> None:
+        poses = to_root @ np.reshape([shape.pose for shape in shapes], (-1, 4, 4))
+        axes = poses[:, :3, :3].mT
+        middles = np.einsum("nij,nj->ni", axes, poses[:, :3, 3])
+        sizes = np.reshape(
+            [(*s.outline.half, s.outline.disc, s.outline.ball) for s in shapes], (-1, 5)
+        )
+        halves, discs, balls = sizes[:, :3], sizes[:, 3], sizes[:, 4]
+        balls = balls + _ROUNDING * (discs + balls)
+        extents = halves + np.outer(discs, (1, 1, 0)) + balls[:, None]
+
+        self.each, self.exempt = np.zeros(len(shapes), _OBSTACLE), exempt
+        self.each["disc"], self.each["ball"] = discs, balls
+        cores = (*axes.swapaxes(0, 1), middles - halves, middles + halves)
+        boxes = (*axes.swapaxes(0, 1), middles - extents, middles + extents)
+        self.blocks = lanes.aligned((-(-len(shapes) // SINGLE_WIDTH),), _BLOCK)
+        for part, core, box in zip(_Box._fields, cores, boxes, strict=True):
+            self.each[part] = records(core)
+            padded = np.full(
+                (len(self.blocks) * SINGLE_WIDTH, 3), _NOWHERE * (part in ("low", "high"))
+            )
+            padded[: len(box)] = box
+            for axis, column in zip("xyz", padded.T, strict=True):
+                self.blocks[part][axis] = column.reshape(-1, SINGLE_WIDTH)
+
+    @inline
+    def screen(self, block: int, centre: Point, radius: float) -> int:
+        """Which obstacles of a block may be within this radius of one point."""
+        boxes = self.blocks[block]
+        box = _Box(load(boxes.u), load(boxes.v), load(boxes.w), load(boxes.low), load(boxes.high))
+        gap = _gap(centre, box)
+        return dot(gap, gap) < radius * radius
+
+
+@inline
+def squared_gap(p: Point, obstacle: Any) -> Lanes:
+    """To an obstacle without its ``ball``, which callers add to their own radius."""
+    gap = _gap(p, obstacle)
+    if obstacle.disc > 0:
+        across = lanes.maximum(lanes.sqrt(gap.x * gap.x + gap.y * gap.y) - obstacle.disc, 0.0)
+        return across * across + gap.z * gap.z
+    return dot(gap, gap)
+
+
+@inline
+def _gap(p: Point, box: Any) -> Point:
+    return Point(
+        _beyond(dot(p, box.u), box.low.x, box.high.x),
+        _beyond(dot(p, box.v), box.low.y, box.high.y),
+        _beyond(dot(p, box.w), box.low.z, box.high.z),
+    )
+
+
+@inline
+def _beyond(x: Lanes, low: Lanes | float, high: Lanes | float) -> Lanes:
+    return x - lanes.minimum(lanes.maximum(x, low), high)

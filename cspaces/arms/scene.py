@@ -1,0 +1,68 @@
+"""What surrounds an arm, and what it carries."""
+
+import reprlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Matrix
+from pathopt.core.errors import PathoptError
+from pathopt.cspaces.arms.robot import Pair
+from pathopt.cspaces.arms.shapes import Primitive, Shape
+
+MOST_OBSTACLES = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Attachment:
+    """Shapes that a link carries, in that link's frame. They may touch the ``touching`` links."""
+
+    link: str
+    shapes: Sequence[Shape]
+    name: str = "load"
+    touching: Collection[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Args:
+    held: values of joints. They matter for those that a configuration does not list.
+    base: the 4×4 pose of the robot's root link.
+    may_touch: for pairs of names, of links or objects. It overrules the robot's own list.
+    """
+
+    obstacles: Sequence[Primitive] = ()
+    attached: Sequence[Attachment] = ()
+    held: Mapping[str, float] = field(default_factory=dict)
+    base: Matrix = field(default_factory=lambda: np.eye(4))
+    may_touch: Mapping[Pair, bool] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if len(self.obstacles) > MOST_OBSTACLES:
+            raise PathoptError(
+                f"a scene may have {MOST_OBSTACLES:,} obstacles, got {len(self.obstacles):,}"
+            )
+        for shape in self.obstacles:
+            if not isinstance(shape, Primitive):
+                raise PathoptError(
+                    "an obstacle must be a Sphere, Box, Cylinder or Capsule from "
+                    f"pathopt.cspaces.arms, got {reprlib.repr(shape)}"
+                )
+        base = inputs.floats("base", self.base)
+        if base.shape != (4, 4) or not np.allclose(base[:3, :3] @ base[:3, :3].T, np.eye(3)):
+            raise PathoptError("base must be a 4×4 pose, as from pose(position, orientation)")
+        inputs.finite("base", base)
+
+    @property
+    def names(self) -> list[str]:
+        """Of the obstacles."""
+        return [shape.name or f"obstacle {i}" for i, shape in enumerate(self.obstacles)]
+
+
+def as_scene(value: Scene | Shape | Iterable[Primitive] | None) -> Scene:
+    if isinstance(value, Scene):
+        return value
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return Scene(() if value is None else tuple(value) if several else (value,))  # type: ignore[arg-type]

@@ -1,0 +1,181 @@
+"""Solids: the obstacles round an arm, the things that it carries, and its own links."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Floats, Matrix, Vector
+from pathopt.core.errors import PathoptError
+
+FARTHEST = 1e9  # metres, so that squares fit single precision
+
+
+def pose(position: ArrayLike = (0, 0, 0), orientation: ArrayLike = (0, 0, 0, 1)) -> Matrix:
+    """The 4×4 matrix for a position, and a quaternion in the order x, y, z, w."""
+    quaternion, matrix = _numbers("orientation (x, y, z, w)", orientation, 4), np.eye(4)
+    # Angles typed in its place would otherwise be taken for some other rotation.
+    if not 0.9 < np.linalg.norm(quaternion) < 1.5:
+        raise PathoptError(
+            f"orientation must be a unit quaternion (x, y, z, w), got {quaternion.tolist()}"
+        )
+    matrix[:3, :3] = Rotation.from_quat(quaternion).as_matrix()
+    matrix[:3, 3] = _numbers("position", position, 3)
+    return matrix
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    """(n, 3) points, moved by one 4×4 matrix; or (m, n, 3), by each of m."""
+    return points @ matrix[..., :3, :3].mT + matrix[..., None, :3, 3]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shape:
+    """Args:
+    position: of its centre.
+    orientation: a quaternion in the order x, y, z, w.
+    name: for messages and ``ignore_pairs``.
+    """
+
+    position: ArrayLike = (0.0, 0.0, 0.0)
+    orientation: ArrayLike = (0.0, 0.0, 0.0, 1.0)
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        _ = self.pose
+
+    @cached_property
+    def pose(self) -> Matrix:
+        return pose(self.position, self.orientation)
+
+    @property
+    def reach(self) -> float:
+        """No point of it is farther from the origin of the frame that it is placed in."""
+        raise NotImplementedError
+
+    def moved(self, by: Matrix) -> Self:
+        """This shape, seen from a frame in which its present frame has the pose ``by``."""
+        matrix = by @ self.pose
+        quaternion = Rotation.from_matrix(matrix[:3, :3]).as_quat()
+        return replace(self, position=matrix[:3, 3].tolist(), orientation=quaternion.tolist())
+
+
+class Outline(NamedTuple):
+    """A box, widened by a disc in its xy plane, and then by a ball. Each primitive is one."""
+
+    half: tuple[float, float, float]
+    disc: float = 0.0
+    ball: float = 0.0
+
+    @property
+    def extents(self) -> Vector:
+        """Half the sides of the box that holds it."""
+        return np.add(self.half, (self.disc, self.disc, 0.0)) + self.ball
+
+    def depth(self, points: Matrix) -> Vector:
+        """How far inside each point is, in the shape's own frame; negative if it is outside."""
+        beyond = np.abs(points) - self.half
+        if self.disc:
+            beyond = np.column_stack([np.hypot(*points[:, :2].T) - self.disc, beyond[:, 2]])
+        outside = np.linalg.norm(beyond.clip(min=0), axis=1)
+        return np.asarray(self.ball - outside - beyond.max(axis=1).clip(max=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Primitive(Shape):
+    def __post_init__(self) -> None:
+        _ = self.pose, self.outline
+
+    @cached_property
+    def outline(self) -> Outline:
+        return self._outline()
+
+    @property
+    def reach(self) -> float:
+        return math.hypot(*self.pose[:3, 3]) + math.hypot(*self.outline.extents)
+
+    def depth(self, points: Matrix) -> Vector:
+        """How far inside each of (n, 3) points is; negative if it is outside."""
+        return self.outline.depth((points - self.pose[:3, 3]) @ self.pose[:3, :3])
+
+    def _outline(self) -> Outline:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Sphere(Primitive):
+    radius: float
+
+    def _outline(self) -> Outline:
+        return Outline((0.0, 0.0, 0.0), ball=_length("radius", self.radius))
+
+
+@dataclass(frozen=True, eq=False)
+class Box(Primitive):
+    """``size`` is its three full sides."""
+
+    size: ArrayLike
+
+    def _outline(self) -> Outline:
+        x, y, z = (_length("size", side) / 2 for side in _numbers("size", self.size, 3).tolist())
+        return Outline((x, y, z))
+
+
+@dataclass(frozen=True, eq=False)
+class Cylinder(Primitive):
+    """Its axis is its own z."""
+
+    radius: float
+    length: float
+
+    def _outline(self) -> Outline:
+        half = _length("length", self.length) / 2
+        return Outline((0.0, 0.0, half), disc=_length("radius", self.radius))
+
+
+@dataclass(frozen=True, eq=False)
+class Capsule(Primitive):
+    """All points within ``radius`` of a segment of this ``length`` along its own z."""
+
+    radius: float
+    length: float
+
+    def _outline(self) -> Outline:
+        half = _length("length", self.length) / 2
+        return Outline((0.0, 0.0, half), ball=_length("radius", self.radius))
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh(Shape):
+    """(n, 3, 3) triangles, and whatever they enclose. It can be a link or a load."""
+
+    triangles: ArrayLike
+
+    def __post_init__(self) -> None:
+        _ = self.pose
+        corners = inputs.finite("triangles", inputs.floats("triangles", self.triangles))
+        if corners.shape[1:] != (3, 3) or not len(corners):
+            raise PathoptError(f"triangles must have shape (n, 3, 3), got {corners.shape}")
+
+    @property
+    def reach(self) -> float:
+        corners = transform(self.pose, np.reshape(self.triangles, (-1, 3)))
+        return float(np.linalg.norm(corners, axis=1).max())
+
+
+def _numbers(name: str, value: ArrayLike, count: int) -> Vector:
+    array = inputs.floats(name, value)
+    if array.shape != (count,) or not np.abs(array).max() < FARTHEST:
+        raise PathoptError(f"{name} must be {count} numbers under {FARTHEST:g}, got {value!r}")
+    return array
+
+
+def _length(name: str, value: Any) -> float:
+    if inputs.non_negative(name, value) >= FARTHEST:
+        raise PathoptError(f"{name} must be under {FARTHEST:g}, got {value!r}")
+    return float(value)

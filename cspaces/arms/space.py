@@ -1,0 +1,235 @@
+"""The space of a robot arm's joints."""
+
+import functools
+import logging
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathopt.core import inputs
+from pathopt.core.arrays import FlagMatrix, Flags, Floats, Matrix, Vector
+from pathopt.core.errors import PathoptError
+from pathopt.cspaces.arms.body import Body, Part
+from pathopt.cspaces.arms.cover import cover
+from pathopt.cspaces.arms.geometry import ArmGeometry
+from pathopt.cspaces.arms.kinematics import ROOT
+from pathopt.cspaces.arms.obstacles import Obstacles
+from pathopt.cspaces.arms.robot import Pair, Robot, require_distinct
+from pathopt.cspaces.arms.scene import Attachment, Scene, as_scene
+from pathopt.cspaces.arms.shapes import Primitive, Shape, transform
+from pathopt.cspaces.arms.skeleton import Skeleton
+from pathopt.cspaces.checker import Checker
+from pathopt.cspaces.space import Space
+
+_TOLERANCE = 0.008  # of the robot's span
+_FINEST = 1e-6
+_CHECK_COST = 10.0
+
+
+class ArmSpace(Space):
+    """A robot among obstacles. :func:`pathopt.formats.load_arm` builds one from files.
+
+    A configuration lists the values of ``joints``, in radians and metres. Motions are straight in
+    those values, and continuous joints go the short way round.
+
+    Args:
+        scene: obstacles, or a :class:`Scene`.
+        joints: names, or one of the robot's groups. By default, all that move by themselves.
+        ignore_pairs: pairs of names, of links or objects, that may touch.
+        resolution: None proves motions free. A step length samples them instead.
+        tolerance: about how far the spheres that cover a shape may stick out of it, in metres.
+            By default, 0.8% of the robot's span.
+
+    Attributes:
+        padding: how far they do, at most, for each link or load that is not made of spheres.
+        margin: a sphere this near to something counts as touching it. That allows for rounding.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        scene: Scene | Iterable[Primitive] | None = None,
+        *,
+        joints: str | Sequence[str] | None = None,
+        ignore_pairs: Iterable[Collection[str]] = (),
+        resolution: float | None = None,
+        tolerance: float | None = None,
+    ) -> None:
+        if not isinstance(robot, Robot):
+            raise PathoptError(f"robot must be a Robot, got {robot!r}; for a file, use load_arm")
+        if resolution is not None and inputs.positive("resolution", resolution) < _FINEST:
+            raise PathoptError(f"resolution must be at least {_FINEST:g}; None gives a proof")
+        self.robot, self.scene = robot, as_scene(scene)
+        self.resolution, self.tolerance = resolution, tolerance
+        names = [*robot.links, *(load.name for load in self.scene.attached)]
+        require_distinct(names, "there are two links or loads named {!r}")
+        self.ignore_pairs = _pairs(ignore_pairs, [*names, *self.scene.names])
+
+        exempt = self._exempt_pairs()
+        self._skeleton, self._parts, body = _assemble(
+            robot,
+            joints if joints is None or isinstance(joints, str) else tuple(joints),
+            tuple(self.scene.held.items()),
+            tuple(self.scene.attached),
+            frozenset(pair for pair in exempt if pair.issubset(names)),
+            _TOLERANCE * robot.span
+            if tolerance is None
+            else inputs.positive("tolerance", tolerance),
+        )
+        self.joints, self.margin = self._skeleton.joints, 2 * body.rounding
+        self.padding = {p.name: p.cover.padding for p in self._parts if p.cover.padding > 0}
+        touching = self._touching(exempt)
+        obstacles = Obstacles(self.scene.obstacles, np.linalg.inv(self.scene.base), touching)
+        self._jam = self._find_jam(touching)
+        self._geometry = ArmGeometry(
+            self._skeleton, body, obstacles, resolution=resolution, jammed=self._jam is not None
+        )
+        super().__init__(self._geometry, check_cost=_CHECK_COST)
+
+    def with_scene(self, scene: Scene | Iterable[Primitive] | None) -> "ArmSpace":
+        """This arm in another scene, or among other obstacles. Nothing is compiled."""
+        if not isinstance(scene, Scene):
+            scene = replace(self.scene, obstacles=as_scene(scene).obstacles)
+        names = {*self.robot.links, *scene.names, *(load.name for load in scene.attached)}
+        kept = [pair for pair in self.ignore_pairs if pair <= names]
+        return ArmSpace(self.robot, scene, **{**self._options(), "ignore_pairs": kept})
+
+    def attach(self, link: str, shape: Shape, *, touching: Collection[str] = ()) -> "ArmSpace":
+        """This arm, carrying a shape that is given in a link's frame and may touch some links."""
+        if not isinstance(shape, Shape):
+            raise PathoptError(f"attach takes a link's name and then a shape, got {shape!r}")
+        name = shape.name or f"load {len(self.scene.attached)}"
+        load = Attachment(
+            link, (shape,), name, [touching] if isinstance(touching, str) else touching
+        )
+        return self.with_scene(replace(self.scene, attached=(*self.scene.attached, load)))
+
+    def link_poses(self, configurations: ArrayLike) -> dict[str, Floats]:
+        """Each link's (n, 4, 4) poses in the world."""
+        poses = self._skeleton.poses(self._batch("configurations", configurations))
+        return {link: self.scene.base @ pose for link, pose in poses.items()}
+
+    def spheres(self, configurations: ArrayLike) -> tuple[Floats, Vector]:
+        """The (n, m, 3) centres, in the world, and the (m,) radii of the collision spheres."""
+        poses = self.link_poses(configurations)
+        centres = [transform(poses[part.link], part.cover.centres) for part in self._parts]
+        return np.concatenate(centres, 1), np.concatenate([p.cover.radii for p in self._parts])
+
+    def contact(self, q: ArrayLike) -> tuple[str, str] | None:
+        """The names of a link and of a link or obstacle that it hits; or None if q is free."""
+        geometry = self._geometry.prepared()
+        if geometry.is_clear(inputs.point("q", q, self.dimension)) or self._jam:
+            return self._jam
+        part, other = geometry.probe.culprit, geometry.probe.victim
+        hit = self._parts[other].name if other >= 0 else self.scene.names[-1 - other]
+        return self._parts[part].name, hit
+
+    def valid(self, configurations: ArrayLike) -> Flags:
+        points = self._batch("configurations", configurations)
+        free = np.empty(len(points), np.bool_)
+        self._geometry.prepared().check_points(points, free)
+        return free
+
+    def fault(self, q: Vector) -> str:
+        if not self.geometry.admits(q):
+            k = (np.abs(q - q.clip(*self.bounds.T)) > self.geometry.slack).argmax()
+            return f"outside the limits of joint {self.joints[k]!r}, {self.bounds[k].tolist()}"
+        if (pair := self.contact(q)) is None:
+            return "in collision"
+        cause = f"in collision: {pair[0]!r} hits {pair[1]!r}"
+        if padding := sum(self.padding.get(name, 0.0) for name in pair):
+            cause += f", once padded by up to {1000 * padding:.1f} mm; try a lower tolerance"
+        return cause
+
+    def _check_motions(self, checker: Checker, starts: Matrix, ends: Matrix, free: Flags) -> None:
+        checker.rough = self.resolution is not None
+        super()._check_motions(checker, starts, ends, free)
+
+    def _exempt_pairs(self) -> set[Pair]:
+        exempt = {*self.robot.exempt, *self.scene.may_touch}
+        exempt -= {pair for pair, allowed in self.scene.may_touch.items() if not allowed}
+        for load in self.scene.attached:
+            for link in (load.link, *load.touching):
+                inputs.choice("link", link, self.robot.links)
+                exempt.add(Pair((load.name, link)))
+        return exempt | set(self.ignore_pairs)
+
+    def _touching(self, exempt: Collection[Pair]) -> FlagMatrix:
+        """(parts, obstacles): which may touch."""
+        names = self.scene.names
+        rows = [[Pair((part.name, name)) in exempt for name in names] for part in self._parts]
+        return np.array(rows, np.bool_)
+
+    def _find_jam(self, touching: FlagMatrix) -> tuple[str, str] | None:
+        """A fixed link that is surely in an obstacle. Padding that dips into its table is not."""
+        for part, exempt in zip(self._parts, touching, strict=True):
+            mount = self._skeleton.mounts[part.link]
+            cores = part.cover.radii - part.cover.padding - self.margin
+            if mount.frame != ROOT or not (cores > 0).any():
+                continue
+            centres = transform(self.scene.base @ mount.pose, part.cover.centres[cores > 0])
+            for o in np.flatnonzero(~exempt):
+                if (self.scene.obstacles[o].depth(centres) > -cores[cores > 0]).any():
+                    return part.name, self.scene.names[o]
+        return None
+
+    def _options(self) -> dict[str, Any]:
+        names = ("joints", "ignore_pairs", "resolution", "tolerance")
+        return {name: getattr(self, name) for name in names}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Machine code does not travel, so a copy is built anew."""
+        return functools.partial(ArmSpace, **self._options()), (self.robot, self.scene)
+
+    def __repr__(self) -> str:
+        spheres = sum(len(part.cover.radii) for part in self._parts)
+        padded = (
+            f", padded by up to {1000 * max(self.padding.values()):.1f} mm" if self.padding else ""
+        )
+        return (
+            f"<ArmSpace of {self.robot.name!r}: {self.dimension} joints, {spheres} spheres{padded}; "
+            f"{len(self.scene.obstacles)} obstacles>"
+        )
+
+
+class _Assembly(NamedTuple):
+    skeleton: Skeleton
+    parts: list[Part]
+    body: Body
+
+
+@functools.lru_cache(maxsize=8)  # most scenes differ only in their obstacles
+def _assemble(
+    robot: Robot,
+    joints: str | tuple[str, ...] | None,
+    held: tuple[tuple[str, float], ...],
+    attached: tuple[Attachment, ...],
+    exempt: frozenset[Pair],
+    tolerance: float,
+) -> _Assembly:
+    skeleton = Skeleton(robot, joints, dict(held))
+    parts = [Part(link, link, cover(shapes, tolerance)) for link, shapes in robot.links.items()]
+    parts += [Part(load.name, load.link, cover(load.shapes, tolerance)) for load in attached]
+    parts = [part for part in parts if len(part.cover.radii)]
+    if padded := [part for part in parts if part.cover.padding > 0]:
+        worst = max(padded, key=lambda part: part.cover.padding)
+        logging.getLogger("pathopt").warning(
+            "Covered shapes with %d spheres, which add up to %.1f mm (at %r).",
+            sum(len(part.cover.radii) for part in padded),
+            1000 * worst.cover.padding,
+            worst.name,
+        )
+    return _Assembly(skeleton, parts, Body(skeleton, parts, exempt))
+
+
+def _pairs(value: Iterable[Collection[str]], names: Sequence[str]) -> list[Pair]:
+    pairs, known = list(value), dict.fromkeys(names)
+    for pair in pairs:
+        if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:
+            raise PathoptError(f"ignore_pairs must list pairs, such as [('a', 'b')]; got {pair!r}")
+        for name in pair:
+            inputs.choice("name in ignore_pairs,", name, known)
+    return [Pair(pair) for pair in pairs]
