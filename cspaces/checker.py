@@ -70,6 +70,11 @@ class Geometry(Struct):
         """Is this segment, which is in bounds, free? If not, report where, when that is known."""
         raise NotImplementedError
 
+    @virtual
+    def find_escape(self, out: Vector) -> bool:
+        """Write the least step that would undo the collision last reported, if that is known."""
+        return False
+
 
 class Checker(Struct):
     geometry: Geometry

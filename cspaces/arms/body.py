@@ -23,7 +23,7 @@ from pathopt.cspaces.arms.vectors import POINT, records
 
 MOST_SPHERES = 20_000
 
-_SPHERE = np.dtype([("centre", POINT), ("radius", "f4"), ("part", "i4")])
+_SPHERE = np.dtype([("centre", POINT), ("radius", "f4"), ("part", "i4"), ("frame", "i4")])
 _CLUSTER = np.dtype(
     [
         ("centre", POINT),
@@ -94,6 +94,7 @@ class Body(Struct):
         for i, (frame, centres, radii, parts) in enumerate(clusters):
             rows = self.spheres[first : first + len(radii)]
             rows["centre"], rows["radius"], rows["part"] = records(centres), radii, parts
+            rows["frame"] = frame
             centre, radius = _enclose(centres, radii)
             self.clusters[i] = tuple(centre), radius, radii.min(), frame, first, len(radii)
             first += len(radii)

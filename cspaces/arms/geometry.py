@@ -10,6 +10,7 @@ from pathopt.core.compile import inline, kernel
 from pathopt.core.lanes import SINGLE_WIDTH
 from pathopt.core.points import PointList
 from pathopt.cspaces.arms.body import Body
+from pathopt.cspaces.arms.escape import find_escape
 from pathopt.cspaces.arms.obstacles import Obstacles
 from pathopt.cspaces.arms.probe import Probe
 from pathopt.cspaces.arms.skeleton import Skeleton
@@ -120,6 +121,9 @@ class ArmGeometry(Geometry):
             self.metric.interpolate(a, b, self.times[_middle_lane(self.probe.hit)], checker.witness)
             checker.located = True
         return free
+
+    def find_escape(self, out: Vector) -> bool:
+        return find_escape(self.probe, _middle_lane(self.probe.hit), out)
 
     @inline
     def _is_sampled_free(self, length: float, checker: Checker) -> bool:

@@ -86,6 +86,18 @@ def squared_gap(p: Point, obstacle: Any) -> Lanes:
 
 
 @inline
+def away(p: Point, obstacle: Any) -> Point:
+    """The vector whose squared length is :func:`squared_gap`."""
+    gap, u, v, w = _gap(p, obstacle), obstacle.u, obstacle.v, obstacle.w
+    across = lanes.sqrt(gap.x * gap.x + gap.y * gap.y)
+    share = lanes.maximum((across - obstacle.disc) / across, 0.0)
+    x, y, z = gap.x * share, gap.y * share, gap.z
+    return Point(
+        x * u.x + y * v.x + z * w.x, x * u.y + y * v.y + z * w.y, x * u.z + y * v.z + z * w.z
+    )
+
+
+@inline
 def _gap(p: Point, box: Any) -> Point:
     return Point(
         _beyond(dot(p, box.u), box.low.x, box.high.x),

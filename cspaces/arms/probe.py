@@ -52,8 +52,8 @@ class Probe(Struct):
     # The answer.
     hit: int  # a bit for each lane
     doubt: int
-    culprit: int  # the part that was last hit
-    victim: int  # and by what: a part, or −1 − an obstacle
+    culprit: int  # the sphere that was last hit
+    victim: int  # and by what: a sphere, or −1 − an obstacle
 
     def __init__(self, body: Body, obstacles: Obstacles) -> None:
         self.body, self.obstacles, self.kinematics = body, obstacles, Kinematics(body.table)
@@ -108,7 +108,7 @@ class Probe(Struct):
             near = _within(squared, pad + radius)
             if not near or self.obstacles.exempt[sphere.part, o]:
                 continue
-            if self._note(near, squared, radius, sphere.part, -1 - o):
+            if self._note(near, squared, radius, s, -1 - o):
                 return True
         return False
 
@@ -129,19 +129,23 @@ class Probe(Struct):
             sphere, centre = body.spheres[a.first + i], load(self.centres[a.first + i])
             near = _within(squared_distance(centre, middle), reach + sphere.radius)
             partners = body.partners[couple.first + i]
-            if near and partners and self._meets_spheres(sphere, centre, couple.b, partners, pad):
+            if (
+                near
+                and partners
+                and self._meets_spheres(a.first + i, centre, couple.b, partners, pad)
+            ):
                 return True
         return False
 
     @inline
-    def _meets_spheres(self, sphere: Any, centre: Point, c: int, partners: int, pad: Lanes) -> bool:
-        first = self._place(c).first
+    def _meets_spheres(self, one: int, centre: Point, c: int, partners: int, pad: Lanes) -> bool:
+        first, sphere = self._place(c).first, self.body.spheres[one]
         while partners:
             s, partners = first + lanes.first_lane(partners), partners & (partners - 1)
             other, squared = self.body.spheres[s], squared_distance(centre, load(self.centres[s]))
             radius = sphere.radius + other.radius
             near = _within(squared, pad + radius)
-            if near and self._note(near, squared, radius, sphere.part, other.part):
+            if near and self._note(near, squared, radius, one, s):
                 return True
         return False
 

@@ -15,7 +15,9 @@ from pathopt.cspaces.arms.shapes import transform
 from pathopt.cspaces.arms.vectors import records
 
 # An axis has the value multiplier × q[column] + offset. For a held joint the multiplier is 0.
-DRIVE = np.dtype([("column", "i8"), ("multiplier", "f8"), ("offset", "f8"), ("slides", "i8")])
+DRIVE = np.dtype(
+    [("column", "i8"), ("multiplier", "f8"), ("offset", "f8"), ("slides", "i8"), ("parent", "i8")]
+)
 
 LIMIT_SLACK = 1e-4  # radians or metres: enough for limits printed to four places
 _MOST_TURNS = 1e6  # that a continuous joint may have wound up
@@ -51,7 +53,7 @@ class Skeleton:
         self.mounts = {robot.root: Mount(ROOT, np.eye(4))}
         self._axes: list[_Axis] = []
         self._mount_links()
-        self.drives = np.array([self._drive(axis.joint) for axis in self._axes], DRIVE)
+        self.drives = np.array([(*self._drive(a.joint), a.rest.frame) for a in self._axes], DRIVE)
 
     def table(self) -> bytes:
         """What the kinematics are compiled for. Held values are no part of it."""

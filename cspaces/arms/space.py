@@ -123,9 +123,10 @@ class ArmSpace(Space):
         geometry = self._geometry.prepared()
         if geometry.is_clear(inputs.point("q", q, self.dimension)) or self._jam:
             return self._jam
-        part, other = geometry.probe.culprit, geometry.probe.victim
-        hit = self._parts[other].name if other >= 0 else self.scene.names[-1 - other]
-        return self._parts[part].name, hit
+        probe = geometry.probe
+        names = [self._parts[part].name for part in probe.body.spheres["part"]]
+        hit = names[probe.victim] if probe.victim >= 0 else self.scene.names[-1 - probe.victim]
+        return names[probe.culprit], hit
 
     def valid(self, configurations: ArrayLike) -> Flags:
         points = self._batch("configurations", configurations)

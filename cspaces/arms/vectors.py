@@ -73,8 +73,18 @@ def dot(a: Point, b: Any) -> Lanes:
 
 
 @inline
+def cross(a: Point, b: Point) -> Point:
+    return Point(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+
+
+@inline
+def minus(a: Point, b: Any) -> Point:
+    return Point(a.x - b.x, a.y - b.y, a.z - b.z)
+
+
+@inline
 def squared_distance(a: Point, b: Any) -> Lanes:
-    offset = Point(a.x - b.x, a.y - b.y, a.z - b.z)
+    offset = minus(a, b)
     return dot(offset, offset)
 
 

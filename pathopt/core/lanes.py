@@ -155,6 +155,13 @@ def _function(name: str) -> Any:
     return intrinsic(lambda _, lanes: (lanes(lanes), generate))
 
 
+def _pick(_: Any, lanes: Any, lane: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(*args)
+
+    return lanes.element(lanes, types.int64), generate
+
+
 def _first_lane(_: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], cgutils.true_bit)
@@ -175,5 +182,6 @@ rint = cast(Callable[[Lanes], Lanes], _function("rint"))
 total = cast(Callable[[Lanes], float], _reduction(_arithmetic("fadd")))
 least = cast(Callable[[Lanes], float], _reduction(_choice("<")))
 greatest = cast(Callable[[Lanes], float], _reduction(_choice(">")))
+pick = cast(Callable[[Lanes, int], float], intrinsic(_pick))
 first_lane = cast(Callable[[int], int], intrinsic(_first_lane))
 """The lowest set bit of a comparison's result, which must not be zero."""

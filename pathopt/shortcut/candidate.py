@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from pathopt.core.arrays import Matrix, layout
+from pathopt.core.arrays import Matrix, Vector, layout
 from pathopt.core.compile import inline
 from pathopt.core.struct import Struct
 from pathopt.cspaces.checker import Geometry
+from pathopt.cspaces.metric import copy
 from pathopt.shortcut.objective import Objective
 from pathopt.shortcut.polyline import GIVEN, Polyline
 
@@ -71,6 +72,21 @@ class Candidate(Struct):
             inside &= self.start == self.first or geometry.contains(self.points[0])
             inside &= self.end == self.last or geometry.contains(self.points[self.size])
         return inside
+
+    @inline
+    def clamp(self, geometry: Geometry) -> None:
+        for i in range(1, self.size):
+            for k in range(len(geometry.low)):
+                self.points[i, k] = min(max(self.points[i, k], geometry.low[k]), geometry.high[k])
+
+    @inline
+    def split(self, leg: int, q: Vector) -> None:
+        """Make a leg two, which meet at q."""
+        for i in range(self.size, leg, -1):
+            copy(self.points[i], self.points[i + 1])
+            self.legs[i].known = self.legs[i - 1].known
+        copy(q, self.points[leg + 1])
+        self.size += 1
 
     @inline
     def stubs(self) -> int:

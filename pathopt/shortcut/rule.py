@@ -12,6 +12,7 @@ from pathopt.core.struct import Struct
 from pathopt.cspaces.checker import Checker
 from pathopt.shortcut.belief import Belief
 from pathopt.shortcut.candidate import Candidate
+from pathopt.shortcut.deflector import CHANCE, Deflector
 from pathopt.shortcut.fatigue import Fatigue
 from pathopt.shortcut.moves import Move
 from pathopt.shortcut.objective import Objective
@@ -28,6 +29,7 @@ class Rule(Struct):
     """One assembly of moves, a belief, prices and a standard that a candidate must meet.
 
     Args:
+        bends: how often in a row a candidate that failed may be bent and tried again.
         most_tests: the search stops after so many, in any case.
         window: a path that ends with more waypoints is also smoothed this many at a time.
     """
@@ -38,7 +40,9 @@ class Rule(Struct):
     prices: Prices
     standard: Standard
     fatigue: Fatigue
+    deflector: Deflector
     candidates: tuple[Candidate, ...]  # the best so far, and the one being drawn
+    chosen: int  # the index of the last one tested
     tests: int  # on this stretch
     room: int  # for more waypoints; a cost may reward splitting edges without end
     reach: float  # the longest candidate that there is time to test
@@ -54,6 +58,7 @@ class Rule(Struct):
         *,
         dimension: int,
         fatigue: Fatigue | None = None,
+        bends: int = 0,
         most_tests: int = UNLIMITED,
         window: int = UNLIMITED,
     ) -> None:
@@ -61,12 +66,15 @@ class Rule(Struct):
         self.shares = np.empty(len(moves))
         self.belief, self.prices, self.standard = belief, prices, standard
         self.fatigue = fatigue or Fatigue(len(moves))
+        self.deflector = Deflector(dimension, bends)
         self.candidates = (Candidate(dimension), Candidate(dimension))
         self.most_tests, self.window = most_tests, window
 
     def begin(self, path: Polyline) -> None:
         self.tests = 0
         self.fatigue.clear()
+        self.deflector.forget()
+        self.chosen = 0
         self.belief.begin(path)
         self.standard.begin(path.cost())
         for i in range(len(self.moves)):
@@ -80,6 +88,7 @@ class Rule(Struct):
             expected = max(candidate.gain, 0.0) * candidate.legs[leg].chance / path.cost()
             self.fatigue.fail(candidate.kind, expected, checker.located)
             self.moves[candidate.kind].failed(path, candidate)
+            self.deflector.note(leg, checker)
 
     def follow(self, candidate: Candidate) -> None:
         for i in range(len(self.moves)):
@@ -87,9 +96,33 @@ class Rule(Struct):
 
     def choose(self, path: Polyline, objective: Objective, stream: Stream, checker: Checker) -> int:
         """The index of the candidate to test next, or NO_CHOICE if none pays."""
-        standard, budget = self.standard, checker.budget
         if path.size == 2 and not objective.asks:
             return NO_CHOICE
+        if not self._tries_again(path, objective, stream, checker):
+            self.deflector.forget()
+            self.chosen = self._draw(path, objective, stream, checker)
+        return self.chosen
+
+    @inline
+    def _tries_again(
+        self, path: Polyline, objective: Objective, stream: Stream, checker: Checker
+    ) -> bool:
+        """Does the candidate that has just failed still pay, once it is bent?"""
+        if self.deflector.bends >= self.deflector.most:
+            return False
+        candidate = self.candidates[self.chosen]
+        if not self.deflector.bend(path, candidate, stream):
+            return False
+        candidate.clamp(checker.geometry)
+        candidate.measure(path, objective)
+        for i in range(candidate.size):
+            candidate.legs[i].chance = 1.0 if candidate.legs[i].known else CHANCE
+        candidate.order_legs()
+        return self._worth(path, candidate) > candidate.size * self.prices.heeded(path, 0.0)
+
+    @inline
+    def _draw(self, path: Polyline, objective: Objective, stream: Stream, checker: Checker) -> int:
+        standard, budget = self.standard, checker.budget
         self._weigh_moves(self.tests)
         least_price = self.prices.heeded(path, 0.0)
         best, spare, highest = NO_CHOICE, 0, 0.0
@@ -126,19 +159,24 @@ class Rule(Struct):
         return kind
 
     @inline
-    def _utility(self, path: Polyline, candidate: Candidate, bar: float) -> float:
-        """(p·gain − price) for each check expected; or −∞ once p·gain is seen to miss the bar.
-
-        For p, take the chance of the hardest leg, not the product over the legs. Neighbouring legs
-        tend to pass together, and a detour that fails keeps the legs that passed.
-        """
+    def _worth(self, path: Polyline, candidate: Candidate) -> float:
+        """What a candidate is counted to gain, if it is free."""
         saved = candidate.waypoints_saved()
         if saved < -self.room or candidate.length > self.reach:
             return -math.inf
         if not candidate.gain > path.cost() * (-_ROUNDING if saved > 0 else _ROUNDING):
             return -math.inf
         gain = candidate.gain + self.prices.waypoint * path.cost() * min(saved, 2)
-        gain, p = gain * self.fatigue.discount(candidate.kind), 1.0
+        return gain * self.fatigue.discount(candidate.kind)
+
+    @inline
+    def _utility(self, path: Polyline, candidate: Candidate, bar: float) -> float:
+        """(p·gain − price) for each check expected; or −∞ once p·gain is seen to miss the bar.
+
+        For p, take the chance of the hardest leg, not the product over the legs. Neighbouring legs
+        tend to pass together, and a detour that fails keeps the legs that passed.
+        """
+        gain, p = self._worth(path, candidate), 1.0
         for i in range(candidate.size):
             if p * gain <= bar:
                 return -math.inf

@@ -32,6 +32,7 @@ _PATIENCE = 1500  # fruitless draws; far fewer on a tight budget, which asks for
 _AMPLE = 150  # checks; a budget of n times as many lowers the price n² times
 _HASTY_PRICE, _HASTY_STAMINA, _HASTY_PATIENCE = 2e-3, 20, 20
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
+_BENDS = 10
 _WINDOW = 32
 _REMEMBERED = 4096  # collisions
 
@@ -100,7 +101,14 @@ class Learned:
             self._hasty() if self.model is None else self._thoughtful(task)
         )
         return Rule(
-            moves, belief, prices, standard, dimension=dimension, fatigue=fatigue, window=_WINDOW
+            moves,
+            belief,
+            prices,
+            standard,
+            dimension=dimension,
+            fatigue=fatigue,
+            bends=_BENDS,
+            window=_WINDOW,
         )
 
     def _hasty(self) -> tuple[Belief, Prices, Standard, Fatigue]:
