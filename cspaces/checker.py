@@ -20,6 +20,7 @@ class Geometry(Struct):
     lenient: bool  # there is some slack
     exact: bool  # a free motion is proven free, and so is any part of it
     sampled: bool  # a rough check is not enough for an edge of the result
+    guides: bool  # it knows the way out of a collision
     grain: float  # about the smallest flaw that an inexact check finds
     metric: Metric
 

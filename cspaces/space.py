@@ -1,5 +1,7 @@
 """What all spaces have in common."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -72,21 +74,23 @@ class Space:
     def contains(self, configurations: Matrix) -> Flags:
         """(n,) bool: which rows of an (n, d) array are in bounds."""
         inside = np.empty(len(configurations), np.bool_)
-        self.geometry.admit_all(np.require(configurations, np.float64, "CW"), inside)
+        self.geometry.admit_all(np.array(configurations, np.float64, order="C"), inside)
         return inside
 
     def valid(self, configurations: ArrayLike) -> Flags:
         """(n,) bool: which of the (n, d) configurations are in bounds and free."""
         points = self._batch("configurations", configurations)
         free = np.empty(len(points), np.bool_)
-        Checker(self.geometry, Budget()).check_points(points, free)
+        with self._checker() as checker:
+            self._check_points(checker, points, free)
         return free
 
     def motions_valid(self, starts: ArrayLike, ends: ArrayLike) -> Flags:
         """(n,) bool: which segments, from (n, d) starts to (n, d) ends, are wholly free."""
         a, b = self._motions(starts, ends)
         free = np.empty(len(a), np.bool_)
-        self._check_motions(Checker(self.geometry, Budget()), a, b, free)
+        with self._checker() as checker:
+            self._check_motions(checker, a, b, free)
         return free
 
     def distances(self, starts: ArrayLike, ends: ArrayLike) -> Vector:
@@ -112,7 +116,8 @@ class Space:
         """(n, d): a colliding configuration on each segment; NaN where none is reported."""
         a, b = self._motions(starts, ends)
         witnesses = np.full(a.shape, np.nan)
-        Checker(self.geometry, Budget()).check_motions(a, b, np.empty(len(a), np.bool_), witnesses)
+        with self._checker() as checker:
+            checker.check_motions(a, b, np.empty(len(a), np.bool_), witnesses)
         return witnesses
 
     def find_collision(self, a: ArrayLike, b: ArrayLike) -> Vector | None:
@@ -131,6 +136,16 @@ class Space:
         """What is wrong with a configuration that is not valid, in words that follow "it is"."""
         inside = self.geometry.admits(q)
         return "in collision" if inside else f"outside the bounds {self.bounds.tolist()}"
+
+    @contextmanager
+    def _checker(self) -> Iterator[Checker]:
+        checker = self.spares.pop(Checker, None) or Checker(self.geometry, Budget())
+        checker.rough = False
+        yield checker
+        self.spares[Checker] = checker
+
+    def _check_points(self, checker: Checker, points: Matrix, free: Flags) -> None:
+        checker.check_points(points, free)
 
     def _check_motions(self, checker: Checker, starts: Matrix, ends: Matrix, free: Flags) -> None:
         checker.check_motions(starts, ends, free, np.empty((0, self.dimension)))

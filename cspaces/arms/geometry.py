@@ -64,7 +64,8 @@ class ArmGeometry(Geometry):
         bounds = skeleton.bounds
         metric = Metric(bounds[:, 0], np.ones(len(bounds)), skeleton.periods)
         super().__init__(bounds, exact=resolution is None, metric=metric)
-        self.slack, self.lenient, self.jammed = skeleton.slack, True, jammed
+        self.slack, self.lenient = skeleton.slack, True
+        self.jammed, self.guides = jammed, not jammed
         self.sampled, self.resolution = resolution is not None, resolution or 0.0
         self.grain = self.resolution / 10
         self._equip(body, obstacles)
@@ -123,7 +124,7 @@ class ArmGeometry(Geometry):
         return free
 
     def find_escape(self, out: Vector) -> bool:
-        return find_escape(self.probe, _middle_lane(self.probe.hit), out)
+        return not self.jammed and find_escape(self.probe, _middle_lane(self.probe.hit), out)
 
     @inline
     def _is_sampled_free(self, length: float, checker: Checker) -> bool:

@@ -128,12 +128,6 @@ class ArmSpace(Space):
         hit = names[probe.victim] if probe.victim >= 0 else self.scene.names[-1 - probe.victim]
         return names[probe.culprit], hit
 
-    def valid(self, configurations: ArrayLike) -> Flags:
-        points = self._batch("configurations", configurations)
-        free = np.empty(len(points), np.bool_)
-        self._geometry.prepared().check_points(points, free)
-        return free
-
     def fault(self, q: Vector) -> str:
         if not self.geometry.admits(q):
             k = (np.abs(q - q.clip(*self.bounds.T)) > self.geometry.slack).argmax()
@@ -144,6 +138,10 @@ class ArmSpace(Space):
         if padding := sum(self.padding.get(name, 0.0) for name in pair):
             cause += f", once padded by up to {1000 * padding:.1f} mm; try a lower tolerance"
         return cause
+
+    def _check_points(self, checker: Checker, points: Matrix, free: Flags) -> None:
+        assert isinstance(checker.geometry, ArmGeometry)
+        checker.geometry.check_points(points, free)
 
     def _check_motions(self, checker: Checker, starts: Matrix, ends: Matrix, free: Flags) -> None:
         checker.rough = self.resolution is not None

@@ -10,8 +10,6 @@ import numpy as np
 
 from pathopt.core.arrays import Matrix
 from pathopt.core.extras import require
-from pathopt.cspaces import CircleSpace
-from pathopt.experiments.benchmarks.callbacks import collision_finder
 from pathopt.experiments.benchmarks.timing import Measured, seconds
 
 
@@ -59,18 +57,18 @@ def simplified(si: Any, points: Matrix, *, ours: bool = False) -> tuple[Matrix, 
 
 
 class Peer:
-    """With exact checks."""
+    """With exact checks: ``find(a, b)`` gives a collision on a motion, or None."""
 
-    def __init__(self, space: CircleSpace) -> None:
+    def __init__(self, bounds: Matrix, find: Callable[[Any, Any], object]) -> None:
         self.base, self.geometric = _modules()
-        find, whole, tally = collision_finder(space), slice(0, space.dimension), [0]
+        whole, tally = slice(0, len(bounds)), [0]
 
         # These closures must not refer to the peer: OMPL holds them where no collector can see.
         def check_motion(_: Any, a: Any, b: Any) -> bool:
             tally[0] += 1
             return find(a[whole], b[whole]) is None
 
-        self.tally, self.si = tally, _information(space.bounds)
+        self.tally, self.si = tally, _information(bounds)
         validator = type("Validator", (self.base.MotionValidator,), {"checkMotion": check_motion})
         self.si.setStateValidityChecker(lambda q: find(q[whole], q[whole]) is None)
         self.si.setMotionValidator(validator(self.si))

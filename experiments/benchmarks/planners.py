@@ -40,10 +40,11 @@ def run(bench: Bench) -> list[Table]:
 def _measure(world: str, planner: str, queries: int, rounds: int) -> Row:
     space: CircleSpace = worlds.WORLDS[world](0)
     ends = [np.array([q.start, q.goal]) for q in islice(worlds.queries(space, 0), queries)]
-    callback = FunctionSpace(bounds=space.bounds, find_collision=collision_finder(space))
+    find = collision_finder(space)
+    callback = FunctionSpace(bounds=space.bounds, find_collision=find)
     rivals = {
         "pathopt, callback": partial(_plan, planner, callback, ends),
-        "OMPL, callback": partial(ompl_wheel.Peer(space).plan, planner, ends),
+        "OMPL, callback": partial(ompl_wheel.Peer(space.bounds, find).plan, planner, ends),
         "pathopt, compiled": partial(_plan, planner, space, ends),
     }
     if ompl_native.version():

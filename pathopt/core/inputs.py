@@ -106,6 +106,8 @@ def count(name: str, value: Any, least: int = 0) -> int:
 
 
 def indices(name: str, value: Any, of: str) -> Indices:
+    if type(value) is tuple and not value:  # the usual case, in which time counts
+        return np.empty(0, np.int64)
     array = np.array(list(value) if isinstance(value, Iterable) else value)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise PathoptError(f"{name} must list indices of {of}, such as [2, 5]; got {value!r}")

@@ -1,9 +1,10 @@
 """``smooth`` and ``smooth_many``: check the input, then hand it to a job."""
 
+import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,10 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Indices
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.space import Space, require_space
-from pathopt.shortcut.job import Batch, Job
-from pathopt.shortcut.learned.method import Learned
-from pathopt.shortcut.methods import Greedy, Method, RandomShortcuts
+from pathopt.shortcut.job import METHODS, Batch, Job
+from pathopt.shortcut.methods import Method
 from pathopt.shortcut.objective import Cost
 from pathopt.shortcut.result import Smoothed
-
-METHODS: dict[str, type[Method]] = {"learned": Learned, "greedy": Greedy, "random": RandomShortcuts}
 
 _MOST_IN_A_BATCH = 1024
 
@@ -66,7 +64,7 @@ def smooth(
     """
     job = _job(space, method, seed, max_checks, time_limit, cost, infeasible, assume_valid)
     kept = inputs.indices("keep", keep, "waypoints")
-    (result,) = job.run(_batch([path], space, kept, None), job.budget())
+    (result,) = job.run(_batch([path], space, kept, None))
     return result
 
 
@@ -102,7 +100,7 @@ def smooth_many(
     cuts = sorted({len(paths) * i // count for i in range(count + 1)})
     batches = [_batch(paths[a:b], space, kept, a) for a, b in pairwise(cuts)]
     if workers == 1:
-        return [result for batch in batches for result in job.run(batch, job.budget())]
+        return [result for batch in batches for result in job.run(batch)]
     return _run_in_threads(job, batches, workers)
 
 
@@ -132,26 +130,33 @@ def _job(
 ) -> Job:
     dimension = require_space(space).dimension
     if not hasattr(method, "rule") or isinstance(method, str | type):
-        method = inputs.choice("method", method, METHODS)()
-    known = inputs.points("infeasible", () if infeasible is None else infeasible, dimension)
+        method = _default(inputs.choice("method", method, METHODS))
+    known = np.empty((0, dimension))
+    if infeasible is not None:
+        known = inputs.points("infeasible", infeasible, dimension)
     seed = inputs.count("seed", seed)
     return Job(space, method, seed, max_checks, time_limit, cost, known, bool(assume_valid))
+
+
+@functools.cache
+def _default(kind: Callable[[], Method]) -> Method:
+    return kind()
 
 
 def _batch(paths: list[Any], space: Space, keep: Indices, first: int | None) -> Batch:
     """Check all paths at once. Only if one is bad, go through them to say which and why."""
     try:
         points = inputs.rows("path", np.concatenate(paths), space.dimension)
-        sizes = np.array(list(map(len, paths)))
-        good = sizes.min() >= np.maximum(keep + 1, -keep).max(initial=1)
+        sizes = list(map(len, paths))
+        good = min(sizes) >= max((max(i + 1, -i) for i in keep.tolist()), default=1)
     except (TypeError, ValueError):
         good = False
-    if not good or not space.contains(points).all():
+    if not good or np.count_nonzero(space.contains(points)) < len(points):
         for i, path in enumerate(paths):
             _check_path("path" if first is None else f"path {first + i}", path, space, keep)
-    ends, kept = sizes.cumsum(), np.zeros(len(points), np.bool_)
+    ends, kept = np.array(list(accumulate(sizes))), np.zeros(len(points), np.bool_)
     if keep.size:
-        kept[(ends - sizes)[:, None] + keep % sizes[:, None]] = True
+        kept[(ends - sizes)[:, None] + keep % np.array(sizes)[:, None]] = True
     return Batch(points, kept, ends, first)
 
 
@@ -160,8 +165,6 @@ def _check_path(name: str, value: ArrayLike, space: Space, keep: Indices) -> Non
     if not len(path):
         raise PathoptError(f"{name} has no points; it needs at least row 0")
     for row in np.flatnonzero(~space.contains(inputs.finite(name, path))):
-        raise PathoptError(
-            f"{name} leaves the bounds {space.bounds.tolist()}: row {row} is {path[row].tolist()}"
-        )
+        raise PathoptError(f"{name}: row {row}, {path[row].tolist()}, is {space.fault(path[row])}")
     for index in keep[(keep >= len(path)) | (keep < -len(path))]:
         raise PathoptError(f"keep has index {index}, but {name} has only {len(path)} waypoints")

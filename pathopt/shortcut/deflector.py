@@ -43,6 +43,10 @@ class Deflector(Struct):
         self.leg, self.bends = _NONE, 0
 
     @inline
+    def has_way(self) -> bool:
+        return self.leg != _NONE
+
+    @inline
     def note(self, leg: int, checker: Checker) -> None:
         """This leg has just failed."""
         if self.bends < self.most and checker.located and checker.geometry.find_escape(self.step):
@@ -50,9 +54,9 @@ class Deflector(Struct):
             self.leg = leg
 
     def bend(self, path: Polyline, candidate: Candidate, stream: Stream) -> bool:
-        """Push the failed leg aside: by its ends if they are free to move, or else by a new point."""
+        """Push the failed leg aside: by its ends if they may move, or else by a new point."""
         leg, self.leg = self.leg, _NONE
-        if leg == _NONE or not self._turn_step_across(path, candidate, leg, stream):
+        if not self._turn_step_across(path, candidate, leg, stream):
             return False
         self.bends += 1
         for i in range(candidate.size):

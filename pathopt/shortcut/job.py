@@ -1,8 +1,7 @@
 """The settings of one call, and the Python side of running a batch of paths under them."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,18 +10,27 @@ from pathopt.core.budget import Budget
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.space import Space
-from pathopt.shortcut.methods import Method, Task
+from pathopt.shortcut.learned.method import Learned
+from pathopt.shortcut.methods import Greedy, Method, RandomShortcuts, Task
 from pathopt.shortcut.objective import Cost, Objective
 from pathopt.shortcut.repair import repair
 from pathopt.shortcut.result import REPORT, Harvest, Smoothed
 from pathopt.shortcut.search import Search
 from pathopt.shortcut.smoother import COLLIDES, FREE, Smoother
 
+METHODS: dict[str, type[Method]] = {"learned": Learned, "greedy": Greedy, "random": RandomShortcuts}
+
 _USUAL_CHECKS = 128  # for a path; only to size arrays
+_MOST_TO_KEEP = 10_000  # waypoints and checks, after which a smoother is too large to be a spare
 
 
-@dataclass(frozen=True)
-class Batch:
+class _Spare(NamedTuple):
+    smoother: Smoother
+    settings: tuple[object, ...]
+    method: Method  # held, so that no other takes its id
+
+
+class Batch(NamedTuple):
     """Paths laid end to end. Path i stops before row ``ends[i]``."""
 
     points: Matrix
@@ -34,8 +42,7 @@ class Batch:
         return slice(self.ends[i - 1] if i else 0, self.ends[i])
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     space: Space
     method: Method
     seed: int
@@ -48,13 +55,16 @@ class Job:
     def budget(self) -> Budget:
         return Budget(self.max_checks, self.time_limit)
 
-    def run(self, batch: Batch, budget: Budget) -> list[Smoothed]:
+    def run(self, batch: Batch, budget: Budget | None = None) -> list[Smoothed]:
+        """Give a budget to be able to cancel the run from another thread."""
         harvest = self._harvest(batch, budget)
         results = [Smoothed(harvest, i) for i in range(len(batch.ends))]
-        for i in np.flatnonzero(harvest.reports["verdict"] != FREE).tolist():
+        for i, verdict in enumerate(harvest.reports["verdict"].tolist()):
+            if verdict == FREE:
+                continue
             report, rows = harvest.reports[i], batch.rows(i)
             try:
-                if report["verdict"] != COLLIDES:
+                if verdict != COLLIDES:
                     raise PathoptError("cost is infinite on an edge of the path")
                 results[i] = self._repair(batch.points[rows], batch.kept[rows], report)
             except PathoptError as error:
@@ -63,18 +73,32 @@ class Job:
                 raise
         return results
 
-    def _harvest(self, batch: Batch, budget: Budget) -> Harvest:
-        smoother, reports = self._smoother(batch, budget), np.zeros(len(batch.ends), REPORT)
+    def _harvest(self, batch: Batch, budget: Budget | None) -> Harvest:
+        # Building a smoother takes longer than a quick run, so the space keeps a spare one.
+        reusable = budget is None and self._is_plain()
+        settings = id(self.method), self.max_checks, self.time_limit, self.assume_valid
+        spare = self.space.spares.pop(Smoother, None) if reusable else None
+        if spare is None or spare.settings != settings:
+            spare = _Spare(self._smoother(batch, budget or self.budget()), settings, self.method)
+        smoother, reports = spare.smoother, np.zeros(len(batch.ends), REPORT)
+        smoother.seed, search = self.seed % 2**63, smoother.search
         smoother.smooth(batch.points, batch.kept, batch.ends, reports)
-        search = smoother.search
-        return Harvest(
+        harvest = Harvest(
             reports,
-            smoother.results.points,
-            search.trace.rows,
-            search.infeasible.points,
+            smoother.results.to_array(),
+            search.trace.to_array(),
+            search.infeasible.to_array(),
             [move.name for move in search.rule.moves],
             self.space.certifies,
         )
+        if reusable and len(batch.points) + len(harvest.trace) <= _MOST_TO_KEEP:
+            self.space.spares[Smoother] = spare
+        return harvest
+
+    def _is_plain(self) -> bool:
+        """Can nothing that a smoother is built from change between calls?"""
+        frozen = type(self.method) in METHODS.values()
+        return frozen and self.cost is None and not len(self.infeasible)
 
     def _smoother(self, batch: Batch, budget: Budget) -> Smoother:
         search = Search(
@@ -83,9 +107,7 @@ class Job:
             Checker(self.space.geometry, budget),
             checks=len(batch.ends) * min(budget.max_checks + 16, _USUAL_CHECKS),
         )
-        return Smoother(
-            search, seed=self.seed, assume_valid=self.assume_valid, waypoints=16 * len(batch.ends)
-        )
+        return Smoother(search, assume_valid=self.assume_valid, waypoints=16 * len(batch.ends))
 
     def _repair(self, path: Matrix, kept: Flags, failed: Any) -> Smoothed:
         """Mend a path whose own edges collide, and smooth it with what is left of the budget."""
@@ -95,8 +117,7 @@ class Job:
         mended = repair(
             path, kept, self.space, seed=self.seed, max_checks=checks, time_limit=seconds
         )
-        rest = replace(
-            self,
+        rest = self._replace(
             max_checks=None if self.max_checks is None else checks - mended.planning_checks,
             time_limit=None if seconds == math.inf else max(seconds - mended.planning_seconds, 0.0),
             assume_valid=True,

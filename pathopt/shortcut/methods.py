@@ -9,7 +9,9 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.budget import Budget
 from pathopt.cspaces.space import Space
+from pathopt.shortcut.appraiser import Appraiser
 from pathopt.shortcut.belief import Belief
+from pathopt.shortcut.fatigue import Fatigue
 from pathopt.shortcut.histogram import Histogram, HistogramBelief
 from pathopt.shortcut.moves import UniformChord, WaypointChord
 from pathopt.shortcut.prices import Prices
@@ -52,9 +54,12 @@ class RandomShortcuts:
     def rule(self, task: Task) -> Rule:
         return Rule(
             (UniformChord(),),
-            Belief(),
-            Prices(length=self.cost_rate, ignored=True),
-            Standard.best_of(1, patience=1000),
+            Appraiser(
+                Belief(),
+                Prices(length=self.cost_rate, ignored=True),
+                Standard.best_of(1, patience=1000),
+                Fatigue(kinds=1),
+            ),
             dimension=task.space.dimension,
             most_tests=self.iterations,
         )
@@ -95,10 +100,13 @@ class Greedy:
             histogram = Histogram.of(space)
         return Rule(
             (UniformChord(9), WaypointChord(1)),
-            HistogramBelief(
-                histogram, self.alpha / space.extent, task.infeasible, space.geometry.metric
+            Appraiser(
+                HistogramBelief(
+                    histogram, self.alpha / space.extent, task.infeasible, space.geometry.metric
+                ),
+                Prices(length=self.cost_rate),
+                Standard.best_of(self.candidates, patience=self.candidates),
+                Fatigue(kinds=2),
             ),
-            Prices(length=self.cost_rate),
-            Standard.best_of(self.candidates, patience=self.candidates),
             dimension=space.dimension,
         )

@@ -1,7 +1,5 @@
 """The choice rule: draw candidates, and pick one with a high p·gain − price."""
 
-import math
-
 import numpy as np
 
 from pathopt.core.arrays import Vector
@@ -10,23 +8,18 @@ from pathopt.core.compile import inline
 from pathopt.core.random import Stream
 from pathopt.core.struct import Struct
 from pathopt.cspaces.checker import Checker
-from pathopt.shortcut.belief import Belief
+from pathopt.shortcut.appraiser import Appraiser
 from pathopt.shortcut.candidate import Candidate
 from pathopt.shortcut.deflector import CHANCE, Deflector
-from pathopt.shortcut.fatigue import Fatigue
 from pathopt.shortcut.moves import Move
 from pathopt.shortcut.objective import Objective
 from pathopt.shortcut.polyline import Polyline
-from pathopt.shortcut.prices import Prices
-from pathopt.shortcut.standard import Standard
 
 NO_CHOICE = -1
 
-_ROUNDING = 1e-13  # of the path's cost: a gain this small is no gain
-
 
 class Rule(Struct):
-    """One assembly of moves, a belief, prices and a standard that a candidate must meet.
+    """One assembly of moves and of appraisers. Each appraiser takes over when the last gives up.
 
     Args:
         bends: how often in a row a candidate that failed may be bent and tried again.
@@ -36,10 +29,8 @@ class Rule(Struct):
 
     moves: tuple[Move, ...]
     shares: Vector  # the moves' cumulative weights, for now
-    belief: Belief
-    prices: Prices
-    standard: Standard
-    fatigue: Fatigue
+    appraisers: tuple[Appraiser, ...]
+    turn: int  # whose it is
     deflector: Deflector
     candidates: tuple[Candidate, ...]  # the best so far, and the one being drawn
     chosen: int  # the index of the last one tested
@@ -52,41 +43,42 @@ class Rule(Struct):
     def __init__(
         self,
         moves: tuple[Move, ...],
-        belief: Belief,
-        prices: Prices,
-        standard: Standard,
-        *,
+        *appraisers: Appraiser,
         dimension: int,
-        fatigue: Fatigue | None = None,
         bends: int = 0,
         most_tests: int = UNLIMITED,
         window: int = UNLIMITED,
     ) -> None:
         self.moves = tuple(move.prepared(dimension) for move in moves)
-        self.shares = np.empty(len(moves))
-        self.belief, self.prices, self.standard = belief, prices, standard
-        self.fatigue = fatigue or Fatigue(len(moves))
+        self.shares, self.appraisers = np.empty(len(moves)), appraisers
         self.deflector = Deflector(dimension, bends)
         self.candidates = (Candidate(dimension), Candidate(dimension))
         self.most_tests, self.window = most_tests, window
 
+    @inline
+    def appraiser(self) -> Appraiser:
+        return self.appraisers[self.turn]
+
     def begin(self, path: Polyline) -> None:
-        self.tests = 0
-        self.fatigue.clear()
+        self.tests = self.chosen = self.turn = 0
         self.deflector.forget()
-        self.chosen = 0
-        self.belief.begin(path)
-        self.standard.begin(path.cost())
+        self.appraiser().begin(path)
         for i in range(len(self.moves)):
             self.moves[i].begin()
+
+    def finish(self) -> None:
+        """This path is done. The next one must owe it nothing."""
+        self.turn = 0
+        for i in range(len(self.appraisers)):
+            self.appraisers[i].belief.finish()
 
     @inline
     def observe(self, path: Polyline, candidate: Candidate, leg: int, checker: Checker) -> None:
         """Take in a leg that has just been tested."""
-        self.belief.observe(path, candidate, leg, checker)
+        self.appraiser().belief.observe(path, candidate, leg, checker)
         if not candidate.legs[leg].free:
             expected = max(candidate.gain, 0.0) * candidate.legs[leg].chance / path.cost()
-            self.fatigue.fail(candidate.kind, expected, checker.located)
+            self.appraiser().fatigue.fail(candidate.kind, expected, checker.located)
             self.moves[candidate.kind].failed(path, candidate)
             self.deflector.note(leg, checker)
 
@@ -98,33 +90,37 @@ class Rule(Struct):
         """The index of the candidate to test next, or NO_CHOICE if none pays."""
         if path.size == 2 and not objective.asks:
             return NO_CHOICE
-        if not self._tries_again(path, objective, stream, checker):
-            self.deflector.forget()
+        if self._tries_again(path, objective, stream, checker):
+            return self.chosen
+        self.deflector.forget()
+        while True:
             self.chosen = self._draw(path, objective, stream, checker)
-        return self.chosen
+            if self.chosen != NO_CHOICE or self.turn + 1 == len(self.appraisers):
+                return self.chosen
+            self.turn += 1
+            self.appraiser().begin(path)
 
     @inline
     def _tries_again(
         self, path: Polyline, objective: Objective, stream: Stream, checker: Checker
     ) -> bool:
         """Does the candidate that has just failed still pay, once it is bent?"""
-        if self.deflector.bends >= self.deflector.most:
-            return False
-        candidate = self.candidates[self.chosen]
-        if not self.deflector.bend(path, candidate, stream):
+        candidate, appraiser = self.candidates[self.chosen], self.appraiser()
+        if not (self.deflector.has_way() and self.deflector.bend(path, candidate, stream)):
             return False
         candidate.clamp(checker.geometry)
         candidate.measure(path, objective)
         for i in range(candidate.size):
             candidate.legs[i].chance = 1.0 if candidate.legs[i].known else CHANCE
         candidate.order_legs()
-        return self._worth(path, candidate) > candidate.size * self.prices.heeded(path, 0.0)
+        price = candidate.size * appraiser.prices.heeded(path, 0.0)
+        return self._fits(candidate) and appraiser.worth(path, candidate) > price
 
     @inline
     def _draw(self, path: Polyline, objective: Objective, stream: Stream, checker: Checker) -> int:
-        standard, budget = self.standard, checker.budget
+        appraiser, budget = self.appraiser(), checker.budget
+        standard, least_price = appraiser.standard, appraiser.prices.heeded(path, 0.0)
         self._weigh_moves(self.tests)
-        least_price = self.prices.heeded(path, 0.0)
         best, spare, highest = NO_CHOICE, 0, 0.0
         standard.open()
         while standard.wants_more(best != NO_CHOICE, least_price) and not budget.late:
@@ -136,12 +132,17 @@ class Rule(Struct):
             proposed = self.moves[candidate.kind].propose(path, stream, candidate)
             if proposed and candidate.is_inside(checker.geometry):
                 candidate.measure(path, objective)
-                bar = max(highest, standard.aspiration)
-                utility = self._utility(path, candidate, bar + least_price)
-                if utility > bar:
-                    best, spare, highest = spare, 1 - spare, utility
+                if self._fits(candidate):
+                    bar = max(highest, standard.aspiration)
+                    utility = appraiser.utility(path, candidate, bar + least_price)
+                    if utility > bar:
+                        best, spare, highest = spare, 1 - spare, utility
         self.tests += 1
         return best
+
+    @inline
+    def _fits(self, candidate: Candidate) -> bool:
+        return candidate.waypoints_saved() >= -self.room and candidate.length <= self.reach
 
     @inline
     def _weigh_moves(self, tests: int) -> None:
@@ -157,38 +158,3 @@ class Rule(Struct):
         for i in range(last):
             kind += share >= self.shares[i]
         return kind
-
-    @inline
-    def _worth(self, path: Polyline, candidate: Candidate) -> float:
-        """What a candidate is counted to gain, if it is free."""
-        saved = candidate.waypoints_saved()
-        if saved < -self.room or candidate.length > self.reach:
-            return -math.inf
-        if not candidate.gain > path.cost() * (-_ROUNDING if saved > 0 else _ROUNDING):
-            return -math.inf
-        gain = candidate.gain + self.prices.waypoint * path.cost() * min(saved, 2)
-        return gain * self.fatigue.discount(candidate.kind)
-
-    @inline
-    def _utility(self, path: Polyline, candidate: Candidate, bar: float) -> float:
-        """(p·gain − price) for each check expected; or −∞ once p·gain is seen to miss the bar.
-
-        For p, take the chance of the hardest leg, not the product over the legs. Neighbouring legs
-        tend to pass together, and a detour that fails keeps the legs that passed.
-        """
-        gain, p = self._worth(path, candidate), 1.0
-        for i in range(candidate.size):
-            if p * gain <= bar:
-                return -math.inf
-            leg = candidate.legs[i]
-            leg.chance = 1.0 if leg.known else self.belief.chance(path, candidate, i)
-            p = min(p, leg.chance)
-        candidate.order_legs()
-        checks, price, reached = 0.0, 0.0, 1.0  # reached: the chance that a test is needed
-        for n in range(candidate.size):
-            leg = candidate.legs[candidate.legs[n].turn]
-            if not leg.known:
-                checks += reached
-                price += reached * self.prices.heeded(path, leg.length)
-            reached *= leg.chance
-        return (p * gain - price) / checks

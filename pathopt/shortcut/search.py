@@ -110,7 +110,7 @@ class Search(Struct):
     def check(self, path: Polyline, a: Vector, b: Vector) -> bool:
         """One motion check, entered in the trace."""
         free, length = self.checker.is_visible(a, b), path.metric.distance(a, b)
-        self.trace.check(length, self.rule.prices.of(path, length), free)
+        self.trace.check(length, self.rule.appraiser().prices.of(path, length), free)
         if self.checker.located:
             self.infeasible.append(self.checker.witness)
         return free
@@ -124,7 +124,8 @@ class Search(Struct):
             i = legs[n].turn
             if not legs[i].known:
                 legs[i].free = self.check(path, points[i], points[i + 1])
-                self.trace.attribute(candidate.kind, legs[i].chance)
+                chance = legs[i].chance if self.rule.turn == 0 else math.nan
+                self.trace.attribute(candidate.kind, chance)
                 self.rule.observe(path, candidate, i, self.checker)
             if not legs[i].free or self.checker.budget.late:
                 return False

@@ -38,8 +38,8 @@ class Smoother(Struct):
     safe: Polyline  # the route when it was last known to pass
     results: PointList
 
-    def __init__(self, search: Search, *, seed: int, assume_valid: bool, waypoints: int) -> None:
-        self.search, self.seed, self.assume_valid = search, seed % 2**63, assume_valid
+    def __init__(self, search: Search, *, assume_valid: bool, waypoints: int) -> None:
+        self.search, self.assume_valid = search, assume_valid
         self.verifier, metric = Verifier(search), search.checker.geometry.metric
         self.route, self.stretch, self.swept, self.safe = (Polyline(metric, 128) for _ in range(4))
         self.results = PointList(len(metric.weights), waypoints)
@@ -48,10 +48,11 @@ class Smoother(Struct):
     def smooth(self, points: Matrix, kept: Flags, ends: Indices, reports: Reports) -> None:
         """Smooth a batch of paths laid end to end: path i stops before row ``ends[i]``."""
         search, start = self.search, 0
+        self.results.size = search.trace.size = search.infeasible.size = 0
         for i in range(len(ends)):
             report = reports[i]
             self._smooth(points[start : ends[i]], kept[start : ends[i]], report)
-            search.rule.belief.finish()
+            search.rule.finish()
             for waypoint in range(self.route.size):
                 self.results.append(self.route.points[waypoint])
             report.length, report.cost = self.route.length(), self.route.cost()

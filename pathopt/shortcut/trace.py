@@ -70,7 +70,7 @@ class Trace:
 
     @property
     def chance(self) -> Vector:
-        """How likely check k was thought to pass; NaN if it was for no move."""
+        """How likely check k was thought to pass; NaN if it was for no move, or exploring."""
         return self._rows["chance"].astype(np.float64)  # type: ignore[no-any-return]
 
 
@@ -92,6 +92,10 @@ class TraceLog(Struct):
         row.length, row.checked, row.cost, row.gain = length, checked, cost, gain
         row.chance, row.move, row.free = math.nan, _NO_MOVE, True
         self.size += 1
+
+    def to_array(self) -> Any:
+        # NumPy copies padded records field by field, which is twenty times slower.
+        return self.rows[: self.size].view(np.uint8).copy().view(_ROW)
 
     def begin(self, length: float) -> None:
         self._append(length, 0.0, 0.0, 0.0)

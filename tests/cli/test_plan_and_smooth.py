@@ -68,7 +68,7 @@ def test_a_model_trained_on_a_scene_is_used(run):
         ("smooth path.csv --space scene.yaml -o no/out.csv", "no folder"),
         ("smooth path.csv --space scene.yaml --plot out", "--plot must end in"),
         ("smooth path.csv --space scene.yaml --keep 9", "keep has index 9"),
-        ("smooth path.csv --space scene.yaml --bounds 0 1 0 1", "leaves the bounds"),
+        ("smooth path.csv --space scene.yaml --bounds 0 1 0 1", "outside the bounds"),
     ],
 )
 def test_bad_input_gets_one_message(run, command, message):

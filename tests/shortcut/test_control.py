@@ -12,7 +12,7 @@ from pathopt import PathoptError, smooth, smooth_many
 from pathopt.cspaces import CircleSpace, FunctionSpace, PolygonSpace
 from pathopt.experiments.benchmarks.smoothers.scaling import slalom
 from pathopt.planners import rrt
-from pathopt.shortcut.api import METHODS
+from pathopt.shortcut.job import METHODS
 
 from judges import BOX, Counted, as_callback, assert_free, ball_world, clearances, length
 
@@ -114,7 +114,7 @@ def test_a_batch_gives_what_smooth_gives_for_any_number_of_workers(method):
 def test_a_batch_names_the_bad_path():
     assert smooth_many([], BALLS) == []
     for bad, cause in (
-        ([(0, 0)], "leaves the bounds"),
+        ([(0, 0)], "outside the bounds"),
         ([], "has no points"),
         ([(1, 2, 3)], "must"),
     ):

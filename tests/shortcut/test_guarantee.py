@@ -7,7 +7,7 @@ from pathopt import BlockedGoalError, BlockedStartError, PathoptError, smooth
 from pathopt.cspaces import CircleSpace, FunctionSpace
 from pathopt.planners import rrt
 from pathopt.shortcut import Greedy, Histogram, RandomShortcuts
-from pathopt.shortcut.api import METHODS
+from pathopt.shortcut.job import METHODS
 
 from judges import BOX, as_callback, assert_free, ball_world, clearance, length
 
@@ -155,7 +155,7 @@ def test_a_callbacks_exception_arrives_unchanged(method, error):
         ({"path": [(1, 1), (np.nan, 2)]}, "finite.*row 1"),
         ({"path": [(1, 1, 1)]}, "row 0 has 3 coordinates"),
         ({"path": [1, 1]}, r"shape \(n, 2\)"),
-        ({"path": [(1, 1), (1, 2), (1, 11)]}, "leaves the bounds.*row 2"),
+        ({"path": [(1, 1), (1, 2), (1, 11)]}, "row 2.*outside the bounds"),
         ({"space": lambda q: True}, "FunctionSpace"),
         ({"method": "quick"}, "unknown method 'quick'; choose from .*greedy, random"),
         ({"seed": -1}, "seed must be"),

@@ -1,0 +1,27 @@
+"""Arms: the Panda and the UR5 beside VAMP's recorded results, and a robot of our own."""
+
+from pathopt.core.errors import PathoptError
+from pathopt.experiments.benchmarks import Bench
+from pathopt.experiments.report import Table
+
+
+def run(bench: Bench) -> list[Table]:
+    # Imported here, because the start-up that is timed imports this package too.
+    from pathopt.experiments.benchmarks.arms import agreement, smoothing, speed, startup, suites
+    from pathopt.experiments.benchmarks.arms.problems import ROBOTS, ProblemSet
+
+    if bench.data is None:
+        raise PathoptError("bench arms needs --data DIR; docs/benchmarks.md lists what is in it")
+    track, (each, rounds) = bench.track, (1, 1) if bench.quick else (30, 5)
+    sets = [ProblemSet(bench.data / "arms" / name, each, track) for name in ROBOTS]
+    robots = [*map(suites.recorded, sets), suites.generated(7 * each)]
+    tables = {
+        "agreement": agreement.run(sets),
+        "smoothing": smoothing.run(robots, track, rounds),
+        "speed": speed.run(robots, track, rounds),
+    }
+    if not bench.quick:
+        tables["startup"] = startup.run(sets, track)
+    for name, table in tables.items():
+        table.save(bench.folder / f"arms-{name}.csv")
+    return list(tables.values())

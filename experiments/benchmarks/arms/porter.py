@@ -8,6 +8,7 @@ from pathopt.cspaces.arms import Joint, Robot, Sphere, pose
 from pathopt.cspaces.arms.robot import Pair
 
 HOME = (0.1, 1.2, 0.9, 0.0, -1.9, 0.0, -0.5, 0.0)
+PLACE = (0.85, 0.0, 0.85)  # where its furniture stands
 
 _ROLL, _PITCH, _UP = (1, 0, 0), (0, 1, 0), (0, 0, 1)
 _ARM = (  # a link's axis, limit, length, radius and number of spheres

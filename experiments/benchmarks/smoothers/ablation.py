@@ -38,12 +38,13 @@ class _Altered:
 
 
 def _use_the_papers_belief(rule: Rule, task: Task) -> None:
-    rule.belief = Greedy().rule(task).belief
+    rule.appraiser().belief = Greedy().rule(task).appraiser().belief
 
 
 def _stop_adapting(rule: Rule, task: Task) -> None:
-    assert isinstance(rule.belief, LearnedBelief)
-    rule.belief.learning_rate = 0.0
+    belief = rule.appraiser().belief
+    assert isinstance(belief, LearnedBelief)
+    belief.learning_rate = 0.0
 
 
 def run(suites: Sequence[Suite], folder: Path, track: Track, seeds: int) -> Table:

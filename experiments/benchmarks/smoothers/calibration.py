@@ -44,7 +44,8 @@ def run(suites: Sequence[Suite], folder: Path, track: Track) -> Table:
 
 
 def _papers_belief(space: Space) -> HistogramBelief:
-    belief = Greedy().rule(Task(space, np.empty((0, space.dimension)), Budget(), False)).belief
+    task = Task(space, np.empty((0, space.dimension)), Budget(), False)
+    belief = Greedy().rule(task).appraiser().belief
     assert isinstance(belief, HistogramBelief)
     return belief
 

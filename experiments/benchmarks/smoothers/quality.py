@@ -103,7 +103,8 @@ def _greedy(max_checks: int | None, case: Case) -> Measured:
 
 
 def _ompl(routine: str, arguments: tuple[float, ...], case: Case) -> Measured:
-    return ompl_wheel.Peer(case.space).simplify(routine, case.paths, *arguments)
+    peer = ompl_wheel.Peer(case.space.bounds, collision_finder(case.space))
+    return peer.simplify(routine, case.paths, *arguments)
 
 
 def _plot(rows: Sequence[dict[str, Any]], effort: str, file: Path) -> None:

@@ -97,7 +97,9 @@ class _Recorder:
 
     def rule(self, task: Task) -> Rule:
         rule = self.method.rule(task)
-        assert isinstance(rule.belief, LearnedBelief)
-        rule.belief.recording = True
-        self.beliefs.append(rule.belief)
+        rule.appraisers = rule.appraisers[:1]  # the one with the model
+        belief = rule.appraiser().belief
+        assert isinstance(belief, LearnedBelief)
+        belief.recording = True
+        self.beliefs.append(belief)
         return rule

@@ -12,6 +12,7 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.budget import UNLIMITED
 from pathopt.core.errors import PathoptError
+from pathopt.shortcut.appraiser import Appraiser
 from pathopt.shortcut.belief import Belief
 from pathopt.shortcut.fatigue import Fatigue
 from pathopt.shortcut.learned.belief import LEARNING_RATE, LearnedBelief
@@ -32,6 +33,8 @@ _PATIENCE = 1500  # fruitless draws; far fewer on a tight budget, which asks for
 _AMPLE = 150  # checks; a budget of n times as many lowers the price n² times
 _HASTY_PRICE, _HASTY_STAMINA, _HASTY_PATIENCE = 2e-3, 20, 20
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
+_BRISK_PRICE, _BRISK_DRAWS, _BRIEF_PATIENCE = 1e-3, 4, 50
+_EXPLORING_STAMINA, _AMPLE_TO_EXPLORE = 50, 1500
 _BENDS = 10
 _WINDOW = 32
 _REMEMBERED = 4096  # collisions
@@ -90,37 +93,31 @@ class Learned:
         moves, surprises = trace.move, trace.free - trace.chance
         for move in {move.name for move in self.moves}:
             # Half of what one run says is chance.
-            learned = LEARNING_RATE * float(surprises[moves == move].sum())
+            learned = LEARNING_RATE * float(np.nansum(surprises[moves == move]))
             shifts[move] = shifts.get(move, 0.0) + learned / 2
         known = self._known(result.infeasible)
         return replace(self, shifts=shifts, collisions=known[-_REMEMBERED:])
 
     def rule(self, task: Task) -> Rule:
+        if self.model is None:
+            appraisers = [self._hasty()]
+        elif task.space.geometry.guides:
+            appraisers = [self._brisk(task), self._exploring(task)]
+        else:
+            appraisers = [self._thoughtful(task)]
         moves, dimension = tuple(self.moves), task.space.dimension
-        belief, prices, standard, fatigue = (
-            self._hasty() if self.model is None else self._thoughtful(task)
-        )
-        return Rule(
-            moves,
-            belief,
-            prices,
-            standard,
-            dimension=dimension,
-            fatigue=fatigue,
-            bends=_BENDS,
-            window=_WINDOW,
-        )
+        return Rule(moves, *appraisers, dimension=dimension, bends=_BENDS, window=_WINDOW)
 
-    def _hasty(self) -> tuple[Belief, Prices, Standard, Fatigue]:
+    def _hasty(self) -> Appraiser:
         price = self.price or _HASTY_PRICE
-        return (
+        return Appraiser(
             Belief(),
             Prices(check=price, waypoint=price),
             Standard.best_of(self.draws or 1, patience=_HASTY_PATIENCE),
             Fatigue(len(self.moves), stamina=_HASTY_STAMINA),
         )
 
-    def _thoughtful(self, task: Task) -> tuple[Belief, Prices, Standard, Fatigue]:
+    def _thoughtful(self, task: Task) -> Appraiser:
         checks = task.budget.max_checks
         # The budget, as a multiple of an ample one.
         means = 1 if checks == UNLIMITED else min(max(checks / _AMPLE, 1 / 6), 6)
@@ -128,11 +125,33 @@ class Learned:
         # Spare waypoints take checks to move, which a tight budget cannot afford.
         waypoint = 2 * max(price, _PRICE / means**2 if means < 1 else 0)
         draws = self.draws or self._usual_draws(task) * math.sqrt(max(means, 1))
-        return (
+        return Appraiser(
             self._belief(task),
             Prices(check=price, waypoint=waypoint),
             Standard.aspiring(draws, patience=int(5 * draws + _PATIENCE * min(means, 1.5) ** 3)),
             Fatigue(len(self.moves), stamina=_STAMINA, credit=_CREDIT),
+        )
+
+    def _brisk(self, task: Task) -> Appraiser:
+        """Takes the large gains in few checks, and leaves the rest to exploring."""
+        price, draws = max(self.price or 0.0, _BRISK_PRICE), self.draws or _BRISK_DRAWS
+        return Appraiser(
+            self._belief(task),
+            Prices(check=price, waypoint=2 * price),
+            Standard.aspiring(draws, patience=_BRIEF_PATIENCE),
+            Fatigue(len(self.moves), stamina=_STAMINA, credit=_CREDIT),
+        )
+
+    def _exploring(self, task: Task) -> Appraiser:
+        """Where a failure shows the way round, a leg that is sure to fail is still worth a test."""
+        checks = task.budget.max_checks
+        means = 1 if checks == UNLIMITED else min(max(checks / _AMPLE_TO_EXPLORE, 1), 20)
+        price = self.price or _PRICE / means
+        return Appraiser(
+            Belief(),
+            Prices(check=price, waypoint=max(price, _BRISK_PRICE / means)),
+            Standard.best_of(1, patience=int(_BRIEF_PATIENCE * means)),
+            Fatigue(len(self.moves), stamina=_EXPLORING_STAMINA * means),
         )
 
     def _belief(self, task: Task) -> LearnedBelief:

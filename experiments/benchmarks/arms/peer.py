@@ -1,0 +1,38 @@
+"""OMPL's wheel on an arm. It calls our kernel, which proves each motion, through Python."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pathopt.core.budget import Budget
+from pathopt.cspaces.arms import ArmSpace
+from pathopt.cspaces.checker import Checker
+from pathopt.experiments.benchmarks.arms.suites import Case, Suite
+from pathopt.experiments.benchmarks.ompl_wheel import Peer
+from pathopt.experiments.benchmarks.timing import Measured
+
+
+def simplify(suite: Suite) -> Measured:
+    return _each(suite, lambda peer, case: peer.simplify("simplifyMax", [case.path]))
+
+
+def plan(suite: Suite) -> Measured:
+    """The length is NaN where it finds no path within a second."""
+    return _each(suite, lambda peer, case: peer.plan("RRTConnect", [case.ends]))
+
+
+def _each(suite: Suite, call: Callable[[Peer, Case], Measured]) -> Measured:
+    runs = [call(Peer(case.space.bounds, _finder(case.space)), case) for case in suite.cases]
+    return Measured(*np.concatenate(runs, axis=1))
+
+
+def _finder(space: ArmSpace) -> Callable[[Sequence[float], Sequence[float]], object]:
+    checker, free = Checker(space.geometry, Budget()), np.empty(1, np.bool_)
+    starts, ends, witnesses = np.empty((3, 1, space.dimension))
+
+    def find(a: Sequence[float], b: Sequence[float]) -> object:
+        starts[0], ends[0] = a, b
+        checker.check_motions(starts, ends, free, witnesses)
+        return None if free[0] else witnesses[0]
+
+    return find

@@ -1,0 +1,101 @@
+"""MotionBenchMaker's problems for the Panda and the UR5, with what VAMP made of them."""
+
+import gzip
+import json
+import tarfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pathopt.core.arrays import Matrix
+from pathopt.core.errors import PathoptError
+from pathopt.core.progress import Track
+from pathopt.cspaces.arms import ArmSpace, Box, Capsule, Cylinder, Robot
+from pathopt.cspaces.arms.shapes import Primitive
+from pathopt.formats import documents, load_robot, moveit
+
+ROBOTS = ("panda", "ur5")
+RESOLUTION = 1 / 32  # VAMP's
+
+Key = tuple[str, int]  # a scenario, and a number in it
+
+
+class Problem(NamedTuple):
+    space: ArmSpace
+    ends: Matrix
+    vamp: dict[str, Any]  # its row of results
+
+
+@dataclass(frozen=True)
+class ProblemSet:
+    """One robot's folder. ``each`` is how many problems to take from a scenario."""
+
+    folder: Path
+    each: int
+    track: Track
+
+    def __post_init__(self) -> None:
+        if not self.urdf.is_file():
+            raise PathoptError(f"there is no {self.urdf}; --data is the folder that holds arms/")
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def urdf(self) -> Path:
+        return self.folder / f"{self.name}_spherized.urdf"
+
+    @property
+    def srdf(self) -> Path:
+        return self.folder / f"{self.name}.srdf"
+
+    @cached_property
+    def robot(self) -> Robot:
+        return load_robot(self.urdf, srdf=self.srdf)
+
+    @cached_property
+    def ignored(self) -> list[tuple[str, str]]:
+        """The UR5's SRDF lacks these pairs, and the model collides with itself without them."""
+        links = [n for n in self.robot.links if n.startswith(("robotiq_85_", "wrist_2_link"))]
+        return [("fts_robotside", link) for link in links]
+
+    @cached_property
+    def problems(self) -> dict[Key, Problem]:
+        with tarfile.open(self.folder / "problems.tar.gz") as archive:
+            texts = {m.name: f.read().decode() for m in archive if (f := archive.extractfile(m))}
+        rows = self.track(list(self.rows("vamp_reference")), f"Reading the {self.name}'s problems")
+        return {(row["scenario"], row["index"]): self._problem(row, texts) for row in rows}
+
+    def rows(self, name: str) -> Iterator[dict[str, Any]]:
+        with gzip.open(self.folder / f"{name}.jsonl.gz") as lines:
+            yield from (row for row in map(json.loads, lines) if row["index"] <= self.each)
+
+    def _problem(self, row: dict[str, Any], texts: dict[str, str]) -> Problem:
+        scene, request = (
+            texts[f"problems/{row['scenario']}_{self.name}/{kind}{row['index']:04}.yaml"]
+            for kind in ("scene", "request")
+        )
+        shapes = [_enlarged(s, row["scenario"]) for s in moveit.read(scene, self.robot).obstacles]
+        space = ArmSpace(self.robot, shapes, ignore_pairs=self.ignored)
+        return Problem(space, _ends(documents.parse(request), space.joints), row)
+
+
+def _enlarged(shape: Primitive, scenario: str) -> Primitive:
+    """VAMP has no cylinders."""
+    if not isinstance(shape, Cylinder):
+        return shape
+    box = Box((2 * shape.radius, 2 * shape.radius, shape.length))
+    larger = box if scenario == "box" else Capsule(shape.radius, shape.length)
+    return replace(larger, name=shape.name).moved(shape.pose)
+
+
+def _ends(request: Any, joints: tuple[str, ...]) -> Matrix:
+    state, (goal,) = request["start_state"]["joint_state"], request["goal_constraints"]
+    first = dict(zip(state["name"], state["position"], strict=True))
+    last = {wanted["joint_name"]: wanted["position"] for wanted in goal["joint_constraints"]}
+    return np.array([[end[joint] for joint in joints] for end in (first, last)], np.float64)
