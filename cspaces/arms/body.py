@@ -8,9 +8,10 @@ from itertools import combinations
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pathopt.core import lanes
-from pathopt.core.arrays import FlagMatrix, Indices, Matrix, SingleMatrix, Vector, layout
+from pathopt.core.arrays import FlagMatrix, Indices, Matrix, SingleMatrix, SingleVector, Vector, layout
 from pathopt.core.errors import PathoptError
 from pathopt.core.lanes import SINGLE_WIDTH
 from pathopt.core.struct import Struct
@@ -28,7 +29,6 @@ _CLUSTER = np.dtype(
     [
         ("centre", POINT),
         ("radius", "f4"),
-        ("smallest", "f4"),  # of its spheres' radii
         ("frame", "i4"),
         ("first", "i4"),
         ("size", "i4"),
@@ -63,7 +63,10 @@ class Body(Struct):
     couples: Annotated[Any, layout(_COUPLE)]
     partners: Indices
     drives: Annotated[Any, layout(DRIVE)]
-    levers: SingleMatrix  # (axes, clusters + couples): bounds on speed; a couple's is relative
+    # A column for each moving cluster, and then each couple. A couple's radii are sums.
+    levers: SingleMatrix  # a row for each axis: bounds on speed; a couple's is relative
+    radii: SingleVector  # of the bounding spheres
+    smallest: SingleVector  # of the radii inside them
     size: float  # no sphere gets farther from the root
     rounding: float  # no distance that the kernel computes is out by more
 
@@ -78,14 +81,14 @@ class Body(Struct):
         for row, (a, b) in zip(relative, pairs, strict=True):
             shared = {*skeleton.lineage(clusters[a].frame)} & {*skeleton.lineage(clusters[b].frame)}
             row[list(shared)] = 0.0
-        table = np.transpose([*levers, *relative])
-        columns = -(-table.shape[1] // SINGLE_WIDTH) * SINGLE_WIDTH
-        self.levers = lanes.aligned((len(table), columns), np.float32)
-        self.levers[:, : table.shape[1]] = table
+        suspects = [*((c,) for c in range(self.moving)), *pairs]
+        self.levers = _in_lanes(np.reshape([*levers[: self.moving], *relative], (-1, len(self.drives))).T)
+        self.radii = _in_lanes([self.clusters["radius"][list(s)].sum() for s in suspects])
+        self.smallest = _in_lanes([sum(clusters[c].radii.min() for c in s) for s in suspects])
 
         self.size = max(reaches) + self.spheres["radius"].max()
         # Each axis adds the rounding of its value, its sine and cosine, and its products.
-        errors = (2 * skeleton.sweeps() + 4) * table.max(axis=1) + self.size
+        errors = (2 * skeleton.sweeps() + 4) * self.levers.max(axis=1) + self.size
         self.rounding = _EPSILON * (errors.sum() + 4 * self.size)
 
     def _lay_out(self, clusters: Sequence[_Cluster]) -> None:
@@ -96,7 +99,7 @@ class Body(Struct):
             rows["centre"], rows["radius"], rows["part"] = records(centres), radii, parts
             rows["frame"] = frame
             centre, radius = _enclose(centres, radii)
-            self.clusters[i] = tuple(centre), radius, radii.min(), frame, first, len(radii)
+            self.clusters[i] = tuple(centre), radius, frame, first, len(radii)
             first += len(radii)
         self.moving = sum(cluster.frame != ROOT for cluster in clusters)
 
@@ -109,6 +112,14 @@ class Body(Struct):
                 partners += (marks @ (1 << np.arange(len(b.parts)))).tolist()
         self.couples, self.partners = np.array(couples, _COUPLE), np.array(partners, np.int64)
         return [(a, b) for a, b, _ in couples]
+
+
+def _in_lanes(table: ArrayLike) -> Any:
+    """With zeros added, so that each row fills whole lanes."""
+    *rows, columns = np.shape(table)
+    padded = lanes.aligned((*rows, (columns // SINGLE_WIDTH + 1) * SINGLE_WIDTH), np.float32)
+    padded[..., :columns] = table
+    return padded
 
 
 def _tested(names: Sequence[str], exempt: Collection[Pair]) -> FlagMatrix:

@@ -128,7 +128,7 @@ class ArmGeometry(Geometry):
 
     @inline
     def _is_sampled_free(self, length: float, checker: Checker) -> bool:
-        self._ask_for_samples()
+        self.probe.extra = self.probe.margin
         rounds = math.ceil((length / self.resolution + 1) / SINGLE_WIDTH)
         return self._rake(rounds, 0.0, checker)
 
@@ -151,6 +151,7 @@ class ArmGeometry(Geometry):
         """Sample evenly, ends included. Each round is spread along the whole motion."""
         step = 1.0 / (rounds * SINGLE_WIDTH - 1)
         lanes.store(self.probe.deltas, lanes.splat(np.float32(cover * step)))
+        self.probe.ask(False)
         self.doubts.size = 0
         for shift in range(rounds - 1, -1, -1):
             lanes.store(self.times, lanes.load(_LANES) * (rounds * step) + shift * step)
@@ -169,6 +170,7 @@ class ArmGeometry(Geometry):
             for piece in range(pieces):
                 self.times[first + piece] = start + (2 * piece + 1) * delta
                 self.probe.deltas[first + piece] = delta
+        self.probe.ask(True)
         return lanes.least(lanes.load(self.probe.deltas))
 
     @inline
@@ -209,6 +211,7 @@ class ArmGeometry(Geometry):
     def _ask_for_samples(self) -> None:
         lanes.store(self.probe.deltas, lanes.splat(np.float32(0.0)))
         self.probe.extra = self.probe.margin
+        self.probe.ask(False)
 
     @inline
     def _bound_speeds(self) -> float:

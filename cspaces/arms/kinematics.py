@@ -9,7 +9,7 @@ import functools
 import hashlib
 import math
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -18,16 +18,7 @@ from pathopt.core.arrays import SingleMatrix, layout
 from pathopt.core.compile import inline, unrolled
 from pathopt.core.lanes import SINGLE_WIDTH, Lanes
 from pathopt.core.struct import Struct, virtual
-from pathopt.cspaces.arms.vectors import (
-    FRAMES,
-    POINT,
-    Frame,
-    Point,
-    load_frame,
-    splat,
-    step,
-    store_frame,
-)
+from pathopt.cspaces.arms.vectors import FRAMES, POINT
 
 ROOT = 0  # the frame of the root link; axis i moves frame i + 1
 
@@ -48,21 +39,45 @@ _SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in reversed(range(6)))
 _COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in reversed(range(7)))
 
 
+_ROWS = np.dtype([(part, "f4", (3, SINGLE_WIDTH)) for part in ("u", "v", "w", "origin")])
+
+
+class _Row(NamedTuple):
+    """One coordinate of a frame. Each is worked out alone, as a whole frame fits no registers."""
+
+    u: Lanes
+    v: Lanes
+    w: Lanes
+    origin: Lanes
+
+
 class Kinematics(Struct):
     values: SingleMatrix  # (axes, 16): of the joints
+    sines: SingleMatrix
+    cosines: SingleMatrix
     frames: Annotated[Any, layout(FRAMES)]
+    rows: Annotated[Any, layout(_ROWS)]  # the same memory
 
     def __init__(self, table: bytes) -> None:
         """``table`` is an array of :data:`AXIS`."""
         axes = len(table) // AXIS.itemsize
         self.override(_specialised(table))
-        self.values = lanes.aligned((axes, SINGLE_WIDTH), np.float32)
+        self.values, self.sines, self.cosines = lanes.aligned((3, axes, SINGLE_WIDTH), np.float32)
         self.frames = lanes.aligned((axes + 1,), FRAMES)
+        self.rows = self.frames.view(_ROWS)
 
     @virtual
     def update(self) -> None:
         """Work out the frames from the values."""
         raise NotImplementedError
+
+    @inline
+    def _moved(self, rest: _Row, axis: int, slides: bool) -> _Row:
+        u, v, w, origin = rest
+        if slides:
+            return _Row(u, v, w, origin + w * lanes.load(self.values[axis]))
+        sine, cosine = lanes.load(self.sines[axis]), lanes.load(self.cosines[axis])
+        return _Row(u * cosine + v * sine, v * cosine - u * sine, w, origin)
 
 
 @functools.cache
@@ -71,13 +86,17 @@ def _specialised(table: bytes) -> Callable[[Kinematics], None]:
 
     @unrolled
     def update(self: Kinematics) -> None:
-        frames = self.frames
-        root = Frame(splat(1, 0, 0), splat(0, 1, 0), splat(0, 0, 1), splat(0, 0, 0))
-        store_frame(frames[ROOT], root)
         for i in range(len(axes)):
-            axis, value = axes[i], lanes.load(self.values[i])
-            rest = _compose(load_frame(frames[axis.parent]), axis)
-            store_frame(frames[i + 1], _slid(rest, value) if axis.slides else _turned(rest, value))
+            if not axes[i].slides:
+                sine, cosine = _sine_and_cosine(lanes.load(self.values[i]))
+                lanes.store(self.sines[i], sine)
+                lanes.store(self.cosines[i], cosine)
+        rows = self.rows
+        for k in range(3):
+            _store(rows[ROOT], k, _Row(_all(k == 0), _all(k == 1), _all(k == 2), _all(0.0)))
+            for i in range(len(axes)):
+                rest = _compose(_load(rows[axes[i].parent], k), axes[i])
+                _store(rows[i + 1], k, self._moved(rest, i, axes[i].slides))
 
     # The name keeps each robot's machine code in a cache file of its own.
     update.__qualname__ = f"update_{hashlib.sha256(table).hexdigest()[:32]}"
@@ -85,35 +104,40 @@ def _specialised(table: bytes) -> Callable[[Kinematics], None]:
 
 
 @inline
-def _compose(frame: Frame, inner: Any) -> Frame:
-    zero = splat(0, 0, 0)
-    return Frame(
-        _walk(zero, frame, inner.u),
-        _walk(zero, frame, inner.v),
-        _walk(zero, frame, inner.w),
-        _walk(frame.origin, frame, inner.origin),
+def _compose(row: _Row, inner: Any) -> _Row:
+    return _Row(
+        _walk(_all(0.0), row, inner.u),
+        _walk(_all(0.0), row, inner.v),
+        _walk(_all(0.0), row, inner.w),
+        _walk(row.origin, row, inner.origin),
     )
 
 
 @inline
-def _walk(p: Point, frame: Frame, by: Any) -> Point:
+def _walk(p: Lanes, row: _Row, by: Any) -> Lanes:
     """Go along the frame's axes. These branches are decided when the robot is compiled."""
-    p = step(p, frame.u, by.x) if by.x != 0 else p
-    p = step(p, frame.v, by.y) if by.y != 0 else p
-    return step(p, frame.w, by.z) if by.z != 0 else p
+    p = p + row.u * by.x if by.x != 0 else p
+    p = p + row.v * by.y if by.y != 0 else p
+    return p + row.w * by.z if by.z != 0 else p
 
 
 @inline
-def _slid(frame: Frame, length: Lanes) -> Frame:
-    return Frame(frame.u, frame.v, frame.w, step(frame.origin, frame.w, length))
+def _load(frame: Any, k: int) -> _Row:
+    u, v, w = lanes.load(frame.u[k]), lanes.load(frame.v[k]), lanes.load(frame.w[k])
+    return _Row(u, v, w, lanes.load(frame.origin[k]))
 
 
 @inline
-def _turned(frame: Frame, angle: Lanes) -> Frame:
-    (sine, cosine), zero = _sine_and_cosine(angle), splat(0, 0, 0)
-    u = step(step(zero, frame.u, cosine), frame.v, sine)
-    v = step(step(zero, frame.v, cosine), frame.u, sine * -1.0)
-    return Frame(u, v, frame.w, frame.origin)
+def _store(frame: Any, k: int, row: _Row) -> None:
+    lanes.store(frame.u[k], row.u)
+    lanes.store(frame.v[k], row.v)
+    lanes.store(frame.w[k], row.w)
+    lanes.store(frame.origin[k], row.origin)
+
+
+@inline
+def _all(value: float) -> Lanes:
+    return lanes.splat(np.float32(value))
 
 
 @inline
@@ -126,7 +150,7 @@ def _sine_and_cosine(angle: Lanes) -> tuple[Lanes, Lanes]:
 
 @inline
 def _series(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
-    total = lanes.splat(np.float32(coefficients[0]))
+    total = _all(coefficients[0])
     for coefficient in coefficients[1:]:
         total = total * x + coefficient
     return total

@@ -28,12 +28,14 @@ from pathopt.cspaces.arms import vectors
 from pathopt.cspaces.arms.body import Body
 from pathopt.cspaces.arms.kinematics import Kinematics
 from pathopt.cspaces.arms.obstacles import Obstacles, squared_gap
-from pathopt.cspaces.arms.vectors import POINTS, Point, load, squared_distance, store
+from pathopt.cspaces.arms.vectors import POINTS, load, squared_distance, store
 
 _MIDDLE_LANE = SINGLE_WIDTH // 2
 
 
 class Probe(Struct):
+    """A *suspect* is a moving cluster, against the obstacles, or a couple, against each other."""
+
     body: Body
     obstacles: Obstacles
     kinematics: Kinematics
@@ -44,14 +46,17 @@ class Probe(Struct):
     # The question.
     margin: float  # spheres this near count as touching
     deltas: SingleVector  # δ
-    speeds: SingleVector  # v, for each cluster and then each couple
+    speeds: SingleVector  # v, for each suspect
     turning: float  # w
     extra: float  # added to each pad
+    reaches: SingleVector  # of each suspect's bounding spheres, with the widest pad
+    narrow: bool  # test only the suspects that have been in doubt
     thorough: bool  # go on after a hit
 
     # The answer.
     hit: int  # a bit for each lane
     doubt: int
+    doubted: Flags  # for each suspect
     culprit: int  # the sphere that was last hit
     victim: int  # and by what: a sphere, or −1 − an obstacle
 
@@ -61,8 +66,21 @@ class Probe(Struct):
         self.middles, self.centres = points[: len(body.clusters)], points[len(body.clusters) :]
         self.placed = np.zeros(len(body.clusters), np.bool_)
         self.deltas = np.zeros(SINGLE_WIDTH, np.float32)
-        self.speeds = np.zeros(body.levers.shape[1], np.float32)
+        self.speeds, self.reaches = np.zeros((2, len(body.radii)), np.float32)
+        self.doubted = np.zeros(len(body.radii), np.bool_)
         self.margin = 2 * body.rounding
+
+    @inline
+    def ask(self, narrow: bool) -> None:
+        """Call this once the question is set, before any scan."""
+        body, delta = self.body, lanes.splat(lanes.greatest(lanes.load(self.deltas)))
+        for first in range(0, len(self.reaches), SINGLE_WIDTH):
+            speeds, least = lanes.load(self.speeds[first:]), lanes.load(body.smallest[first:])
+            pads = self._pad(delta, speeds, least)
+            lanes.store(self.reaches[first:], pads + lanes.load(body.radii[first:]))
+        self.narrow = narrow
+        for suspect in range(0 if narrow else len(self.doubted)):
+            self.doubted[suspect] = False
 
     def scan(self) -> None:
         """Test the configurations in ``kinematics.values``."""
@@ -72,81 +90,83 @@ class Probe(Struct):
             cluster, self.placed[c] = body.clusters[c], False
             frame = vectors.load_frame(self.kinematics.frames[cluster.frame])
             store(self.middles[c], vectors.place(frame, cluster.centre))
-        for c in range(body.moving):
-            if self._meets_obstacles(c):
+        everyone, moving = not self.narrow, body.moving
+        for c in range(moving):
+            if (everyone or self.doubted[c]) and self._meets_obstacles(c):
                 return
         for k in range(len(body.couples)):
-            if self._meets_itself(k):
-                return
+            if everyone or self.doubted[moving + k]:
+                a, b = load(self.middles[body.couples[k].a]), load(self.middles[body.couples[k].b])
+                near = squared_distance(a, b) < self.reaches[moving + k] ** 2
+                if near and self._meets_itself(k):
+                    return
 
     @inline
     def _meets_obstacles(self, c: int) -> bool:
         """Each method of this kind says whether the scan is over."""
-        cluster, middle = self.body.clusters[c], load(self.middles[c])
-        pad = self._pad(self.speeds[c], cluster.smallest)
-        reach = pad + cluster.radius
+        hub, middle, reach = self.middles[c], load(self.middles[c]), self.reaches[c]
         # One sphere round all sixteen lanes is tested against sixteen obstacles.
-        hub = self.middles[c]
         centre = vectors.splat(hub.x[_MIDDLE_LANE], hub.y[_MIDDLE_LANE], hub.z[_MIDDLE_LANE])
-        radius = lanes.greatest(lanes.sqrt(squared_distance(middle, centre)) + reach)
+        radius = np.sqrt(lanes.greatest(squared_distance(middle, centre))) + reach
         for block in range(len(self.obstacles.blocks)):
             near = self.obstacles.screen(block, centre, radius)
             while near:
                 o, near = block * SINGLE_WIDTH + lanes.first_lane(near), near & (near - 1)
                 obstacle = self.obstacles.each[o]
-                overlaps = _within(squared_gap(middle, obstacle), reach + obstacle.ball)
-                if overlaps and self._meets_obstacle(c, o, pad):
+                overlaps = squared_gap(middle, obstacle) < (reach + obstacle.ball) ** 2
+                if overlaps and self._meets_obstacle(c, o):
                     return True
         return False
 
     @inline
-    def _meets_obstacle(self, c: int, o: int, pad: Lanes) -> bool:
-        cluster, obstacle = self._place(c), self.obstacles.each[o]
+    def _meets_obstacle(self, c: int, o: int) -> bool:
+        cluster, obstacle, pad = self._place(c), self.obstacles.each[o], self._pad_of(c)
         for s in range(cluster.first, cluster.first + cluster.size):
             sphere, squared = self.body.spheres[s], squared_gap(load(self.centres[s]), obstacle)
             radius = sphere.radius + obstacle.ball
             near = _within(squared, pad + radius)
             if not near or self.obstacles.exempt[sphere.part, o]:
                 continue
+            self.doubted[c] = True
             if self._note(near, squared, radius, s, -1 - o):
                 return True
         return False
 
-    @inline
     def _meets_itself(self, k: int) -> bool:
-        body, couple = self.body, self.body.couples[k]
-        a, b, middle = (
-            body.clusters[couple.a],
-            body.clusters[couple.b],
-            load(self.middles[couple.b]),
-        )
-        pad = self._pad(self.speeds[len(body.clusters) + k], a.smallest + b.smallest)
-        reach = pad + b.radius
-        if not _within(squared_distance(load(self.middles[couple.a]), middle), reach + a.radius):
-            return False
-        self._place(couple.a)
-        for i in range(a.size):
-            sphere, centre = body.spheres[a.first + i], load(self.centres[a.first + i])
-            near = _within(squared_distance(centre, middle), reach + sphere.radius)
-            partners = body.partners[couple.first + i]
-            if (
-                near
-                and partners
-                and self._meets_spheres(a.first + i, centre, couple.b, partners, pad)
-            ):
+        body, couple, suspect = self.body, self.body.couples[k], self.body.moving + k
+        widest = self.reaches[suspect] - body.radii[suspect]
+        others = self._spheres_near(couple.b, couple.a, widest)
+        ones = self._spheres_near(couple.a, couple.b, widest) if others else 0
+        while ones:
+            i, ones = lanes.first_lane(ones), ones & (ones - 1)
+            one, partners = body.clusters[couple.a].first + i, body.partners[couple.first + i]
+            if self._meets_spheres(one, body.clusters[couple.b].first, partners & others, suspect):
                 return True
         return False
 
     @inline
-    def _meets_spheres(self, one: int, centre: Point, c: int, partners: int, pad: Lanes) -> bool:
-        first, sphere = self._place(c).first, self.body.spheres[one]
+    def _spheres_near(self, c: int, other: int, pad: float) -> int:
+        """A bit for each sphere of cluster c that is near the other's bounding sphere."""
+        cluster, middle, near = self._place(c), load(self.middles[other]), 0
+        reach = self.body.clusters[other].radius + pad
+        for i in range(cluster.size):
+            squared = squared_distance(load(self.centres[cluster.first + i]), middle)
+            overlaps = squared < (reach + self.body.spheres[cluster.first + i].radius) ** 2
+            near |= (overlaps != 0) << i
+        return near
+
+    @inline
+    def _meets_spheres(self, one: int, first: int, partners: int, suspect: int) -> bool:
+        sphere, centre, pad = self.body.spheres[one], load(self.centres[one]), self._pad_of(suspect)
         while partners:
             s, partners = first + lanes.first_lane(partners), partners & (partners - 1)
             other, squared = self.body.spheres[s], squared_distance(centre, load(self.centres[s]))
             radius = sphere.radius + other.radius
             near = _within(squared, pad + radius)
-            if near and self._note(near, squared, radius, one, s):
-                return True
+            if near:
+                self.doubted[suspect] = True
+                if self._note(near, squared, radius, one, s):
+                    return True
         return False
 
     @inline
@@ -161,8 +181,12 @@ class Probe(Struct):
         return cluster
 
     @inline
-    def _pad(self, speed: float, radius: float) -> Lanes:
-        deltas = lanes.load(self.deltas)
+    def _pad_of(self, suspect: int) -> Lanes:
+        return self._pad(lanes.load(self.deltas), self.speeds[suspect], self.body.smallest[suspect])
+
+    @inline
+    def _pad(self, deltas: Lanes, speed: Any, radius: Any) -> Lanes:
+        """The speed and radius are both numbers, or both lanes."""
         ratio = deltas * (speed / (radius + radius) + np.float32(self.turning))
         return deltas * speed * lanes.minimum(ratio, 1.0) + self.extra
 

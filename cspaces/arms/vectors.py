@@ -60,14 +60,6 @@ def load_frame(frames: Any) -> Frame:
 
 
 @inline
-def store_frame(frames: Any, frame: Frame) -> None:
-    store(frames.u, frame.u)
-    store(frames.v, frame.v)
-    store(frames.w, frame.w)
-    store(frames.origin, frame.origin)
-
-
-@inline
 def dot(a: Point, b: Any) -> Lanes:
     return a.x * b.x + a.y * b.y + a.z * b.z
 

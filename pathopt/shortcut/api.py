@@ -148,7 +148,7 @@ def _batch(paths: list[Any], space: Space, keep: Indices, first: int | None) -> 
     try:
         points = inputs.rows("path", np.concatenate(paths), space.dimension)
         sizes = list(map(len, paths))
-        good = min(sizes) >= max((max(i + 1, -i) for i in keep.tolist()), default=1)
+        good = min(sizes) >= (np.maximum(keep + 1, -keep).max() if keep.size else 1)
     except (TypeError, ValueError):
         good = False
     if not good or np.count_nonzero(space.contains(points)) < len(points):

@@ -15,16 +15,22 @@ _ROUNDING = 1e-13  # of the path's cost: a gain this small is no gain
 
 
 class Appraiser(Struct):
-    """A belief, prices, and the standard that a candidate must meet."""
+    """A belief, prices, and the standard that a candidate must meet.
+
+    Args:
+        bends: how often in a row a candidate that failed may be bent and tried again.
+    """
 
     belief: Belief
     prices: Prices
     standard: Standard
     fatigue: Fatigue
+    bends: int
 
     def __init__(
-        self, belief: Belief, prices: Prices, standard: Standard, fatigue: Fatigue
+        self, belief: Belief, prices: Prices, standard: Standard, fatigue: Fatigue, bends: int = 0
     ) -> None:
+        self.bends = bends
         self.belief, self.prices, self.standard, self.fatigue = belief, prices, standard, fatigue
 
     def begin(self, path: Polyline) -> None:

@@ -27,15 +27,13 @@ _HEAD_ON = 1e-3  # a way out so nearly along the leg is no way round
 
 
 class Deflector(Struct):
-    most: int  # bends in a row
-    bends: int
+    bends: int  # in a row
     leg: int  # which failed, if there is a way out
     hit: Vector
     step: Vector
     moved: Vector
 
-    def __init__(self, dimension: int, most: int) -> None:
-        self.most = most
+    def __init__(self, dimension: int) -> None:
         self.hit, self.step, self.moved = np.empty((3, dimension))
 
     @inline
@@ -49,7 +47,7 @@ class Deflector(Struct):
     @inline
     def note(self, leg: int, checker: Checker) -> None:
         """This leg has just failed."""
-        if self.bends < self.most and checker.located and checker.geometry.find_escape(self.step):
+        if checker.located and checker.geometry.find_escape(self.step):
             copy(checker.witness, self.hit)
             self.leg = leg
 

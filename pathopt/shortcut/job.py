@@ -26,6 +26,7 @@ _MOST_TO_KEEP = 10_000  # waypoints and checks, after which a smoother is too la
 
 class _Spare(NamedTuple):
     smoother: Smoother
+    moves: list[str]
     settings: tuple[object, ...]
     method: Method  # held, so that no other takes its id
 
@@ -79,7 +80,9 @@ class Job(NamedTuple):
         settings = id(self.method), self.max_checks, self.time_limit, self.assume_valid
         spare = self.space.spares.pop(Smoother, None) if reusable else None
         if spare is None or spare.settings != settings:
-            spare = _Spare(self._smoother(batch, budget or self.budget()), settings, self.method)
+            smoother = self._smoother(batch, budget or self.budget())
+            moves = [move.name for move in smoother.search.rule.moves]
+            spare = _Spare(smoother, moves, settings, self.method)
         smoother, reports = spare.smoother, np.zeros(len(batch.ends), REPORT)
         smoother.seed, search = self.seed % 2**63, smoother.search
         smoother.smooth(batch.points, batch.kept, batch.ends, reports)
@@ -88,7 +91,7 @@ class Job(NamedTuple):
             smoother.results.to_array(),
             search.trace.to_array(),
             search.infeasible.to_array(),
-            [move.name for move in search.rule.moves],
+            spare.moves,
             self.space.certifies,
         )
         if reusable and len(batch.points) + len(harvest.trace) <= _MOST_TO_KEEP:

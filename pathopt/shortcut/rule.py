@@ -22,7 +22,6 @@ class Rule(Struct):
     """One assembly of moves and of appraisers. Each appraiser takes over when the last gives up.
 
     Args:
-        bends: how often in a row a candidate that failed may be bent and tried again.
         most_tests: the search stops after so many, in any case.
         window: a path that ends with more waypoints is also smoothed this many at a time.
     """
@@ -45,13 +44,12 @@ class Rule(Struct):
         moves: tuple[Move, ...],
         *appraisers: Appraiser,
         dimension: int,
-        bends: int = 0,
         most_tests: int = UNLIMITED,
         window: int = UNLIMITED,
     ) -> None:
         self.moves = tuple(move.prepared(dimension) for move in moves)
         self.shares, self.appraisers = np.empty(len(moves)), appraisers
-        self.deflector = Deflector(dimension, bends)
+        self.deflector = Deflector(dimension)
         self.candidates = (Candidate(dimension), Candidate(dimension))
         self.most_tests, self.window = most_tests, window
 
@@ -80,7 +78,8 @@ class Rule(Struct):
             expected = max(candidate.gain, 0.0) * candidate.legs[leg].chance / path.cost()
             self.appraiser().fatigue.fail(candidate.kind, expected, checker.located)
             self.moves[candidate.kind].failed(path, candidate)
-            self.deflector.note(leg, checker)
+            if self.deflector.bends < self.appraiser().bends:
+                self.deflector.note(leg, checker)
 
     def follow(self, candidate: Candidate) -> None:
         for i in range(len(self.moves)):

@@ -2,8 +2,10 @@
 
 import math
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 from pathopt.core.arrays import Floats, Matrix, Vector
 from pathopt.cspaces.arms import ArmSpace, Box, Capsule, Cylinder, Sphere
@@ -25,21 +27,21 @@ def collides(space: ArmSpace, path: Matrix) -> bool:
 def clearances(space: ArmSpace, configurations: Matrix) -> Vector:
     """(n,): the least gap between things that must not touch; negative if they overlap."""
     poses, exempt = space.link_poses(configurations), {*space.robot.exempt, *space.ignore_pairs}
-    links = {}
-    for name, shapes in space.robot.links.items():
-        if spheres := [shape for shape in shapes if isinstance(shape, Sphere)]:
-            local = np.array([sphere.pose[:, 3] for sphere in spheres]).T
-            links[name] = (poses[name] @ local)[:, :3].mT, np.array([s.radius for s in spheres])
-    gaps = [np.full(len(configurations), np.inf)]
-    for name, (centres, radii) in links.items():
-        for shape in space.scene.obstacles:
-            if {name, shape.name} not in exempt:
-                gaps.append((_distances(centres, shape) - radii).min(axis=1))
-        for other, (others, their_radii) in links.items():
-            if name < other and {name, other} not in exempt:
-                apart = _norms(centres[:, :, None] - others[:, None])
-                gaps.append((apart - radii[:, None] - their_radii).min(axis=(1, 2)))
-    return np.asarray(np.min(gaps, axis=0))
+    owners, spheres = zip(
+        *((link, shape) for link, shapes in space.robot.links.items() for shape in shapes),
+        strict=True,
+    )
+    radii = np.array([cast(Sphere, sphere).radius for sphere in spheres])
+    placed = [poses[link][:, :3] @ s.pose[:, 3] for link, s in zip(owners, spheres, strict=True)]
+    centres = np.stack(placed, axis=1)
+
+    tested = np.array([[a != b and {a, b} not in exempt for b in owners] for a in owners])
+    least = squareform(np.where(tested, radii + radii[:, None], -np.inf), checks=False)
+    gaps = np.array([(pdist(one) - least).min() for one in centres])
+    for shape in space.scene.obstacles:
+        least = np.where([{link, shape.name} in exempt for link in owners], -np.inf, radii)
+        gaps = np.minimum(gaps, (_distances(centres, shape) - least).min(axis=1))
+    return gaps
 
 
 def _distances(points: Floats, shape: Primitive) -> Floats:

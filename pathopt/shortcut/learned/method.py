@@ -35,7 +35,7 @@ _HASTY_PRICE, _HASTY_STAMINA, _HASTY_PATIENCE = 2e-3, 20, 20
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
 _BRISK_PRICE, _BRISK_DRAWS, _BRIEF_PATIENCE = 1e-3, 4, 50
 _EXPLORING_STAMINA, _AMPLE_TO_EXPLORE = 50, 1500
-_BENDS = 10
+_FEW_BENDS, _MANY_BENDS = 2, 10
 _WINDOW = 32
 _REMEMBERED = 4096  # collisions
 
@@ -106,7 +106,7 @@ class Learned:
         else:
             appraisers = [self._thoughtful(task)]
         moves, dimension = tuple(self.moves), task.space.dimension
-        return Rule(moves, *appraisers, dimension=dimension, bends=_BENDS, window=_WINDOW)
+        return Rule(moves, *appraisers, dimension=dimension, window=_WINDOW)
 
     def _hasty(self) -> Appraiser:
         price = self.price or _HASTY_PRICE
@@ -115,6 +115,7 @@ class Learned:
             Prices(check=price, waypoint=price),
             Standard.best_of(self.draws or 1, patience=_HASTY_PATIENCE),
             Fatigue(len(self.moves), stamina=_HASTY_STAMINA),
+            bends=_FEW_BENDS,
         )
 
     def _thoughtful(self, task: Task) -> Appraiser:
@@ -140,6 +141,7 @@ class Learned:
             Prices(check=price, waypoint=2 * price),
             Standard.aspiring(draws, patience=_BRIEF_PATIENCE),
             Fatigue(len(self.moves), stamina=_STAMINA, credit=_CREDIT),
+            bends=_FEW_BENDS,
         )
 
     def _exploring(self, task: Task) -> Appraiser:
@@ -152,6 +154,7 @@ class Learned:
             Prices(check=price, waypoint=max(price, _BRISK_PRICE / means)),
             Standard.best_of(1, patience=int(_BRIEF_PATIENCE * means)),
             Fatigue(len(self.moves), stamina=_EXPLORING_STAMINA * means),
+            bends=_MANY_BENDS,
         )
 
     def _belief(self, task: Task) -> LearnedBelief:
