@@ -53,6 +53,13 @@ class Geometry(Struct):
         for i in range(len(points)):
             inside[i] = self.admits(points[i])
 
+    @kernel
+    def admits_every(self, points: Matrix) -> bool:
+        inside = True
+        for i in range(len(points)):
+            inside &= self.admits(points[i])
+        return inside
+
     @inline
     def pin(self, q: Vector) -> None:
         """Put on the bounds each coordinate that is within the slack of them, or is locked."""

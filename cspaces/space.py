@@ -74,7 +74,7 @@ class Space:
     def contains(self, configurations: Matrix) -> Flags:
         """(n,) bool: which rows of an (n, d) array are in bounds."""
         inside = np.empty(len(configurations), np.bool_)
-        self.geometry.admit_all(np.array(configurations, np.float64, order="C"), inside)
+        self.geometry.admit_all(np.require(configurations, np.float64, ("C", "W")), inside)
         return inside
 
     def valid(self, configurations: ArrayLike) -> Flags:

@@ -30,7 +30,8 @@ _LAZY |= dict.fromkeys(("load_path", "load_space", "save_path"), "formats")
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'pathopt' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"pathopt.{_LAZY[name]}"), name)
+    value = globals()[name] = getattr(importlib.import_module(f"pathopt.{_LAZY[name]}"), name)
+    return value
 
 
 def __dir__() -> list[str]:

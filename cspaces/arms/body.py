@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import lanes
-from pathopt.core.arrays import FlagMatrix, Indices, Matrix, SingleMatrix, SingleVector, Vector, layout
+from pathopt.core.arrays import (
+    FlagMatrix,
+    Indices,
+    Matrix,
+    SingleMatrix,
+    SingleVector,
+    Vector,
+    layout,
+)
 from pathopt.core.errors import PathoptError
 from pathopt.core.lanes import SINGLE_WIDTH
 from pathopt.core.struct import Struct
@@ -82,7 +90,9 @@ class Body(Struct):
             shared = {*skeleton.lineage(clusters[a].frame)} & {*skeleton.lineage(clusters[b].frame)}
             row[list(shared)] = 0.0
         suspects = [*((c,) for c in range(self.moving)), *pairs]
-        self.levers = _in_lanes(np.reshape([*levers[: self.moving], *relative], (-1, len(self.drives))).T)
+        self.levers = _in_lanes(
+            np.reshape([*levers[: self.moving], *relative], (-1, len(self.drives))).T
+        )
         self.radii = _in_lanes([self.clusters["radius"][list(s)].sum() for s in suspects])
         self.smallest = _in_lanes([sum(clusters[c].radii.min() for c in s) for s in suspects])
 

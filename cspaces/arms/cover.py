@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads ndimage only once it is used
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
@@ -139,10 +139,10 @@ def _voxelise(triangles: Blocks, pitch: float) -> _Solid:
     shell = np.zeros(high.max(axis=0) + 2, np.bool_)
     for sides in np.ndindex(2, 2, 2):
         shell[tuple(np.where(sides, high, low).T)] = True
-    solid = ndimage.binary_fill_holes(shell)
+    solid = scipy.ndimage.binary_fill_holes(shell)
     cells = corner + (np.argwhere(solid) + 0.5) * pitch
     # The shell's outer cells lie astride the surface, one pitch from the first empty ones.
-    depths = (ndimage.distance_transform_edt(solid)[solid] - 1.5) * pitch
+    depths = (scipy.ndimage.distance_transform_edt(solid)[solid] - 1.5) * pitch
     surface = KDTree(
         np.concatenate([pieces[:, 0], pieces[:, 1], pieces[:, 2]]), balanced_tree=False
     )
@@ -150,7 +150,7 @@ def _voxelise(triangles: Blocks, pitch: float) -> _Solid:
     def least_depth(points: Matrix) -> Vector:
         gaps = surface.query(points)[0]
         unsure = shell[tuple(((points - corner) // pitch).astype(int).T)]
-        return np.where(unsure, -gaps, np.sqrt((gaps**2 - pitch**2).clip(min=0)))
+        return np.where(unsure, -gaps, np.sqrt(np.maximum(gaps**2 - pitch**2, 0)))
 
     return _Solid(cells, pitch * math.sqrt(3) / 2, depths, least_depth)
 

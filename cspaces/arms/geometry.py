@@ -23,9 +23,9 @@ _AT_ONCE = 4  # cells in doubt that share the lanes
 _TIME_ROUNDING = 2.0**-24
 _LANES = np.arange(SINGLE_WIDTH, dtype=np.float32)
 
-# The clearance that each judgement asks for, in roundings. A configuration needs 2. A new edge needs
-# more, and any other less, so that each part of a new edge passes when it is checked again.
-_CONFIGURATION, _NEW_EDGE, _ANY_EDGE = 2.0, 5.0, 1.0
+# The clearance that a proof asks for, in roundings. A configuration needs 2. A new edge needs more,
+# and any other less, so that each part of a new edge passes when it is checked again.
+_NEW_EDGE, _ANY_EDGE = 5.0, 1.0
 
 
 class _Cells(PointList):

@@ -188,7 +188,8 @@ class Probe(Struct):
     def _pad(self, deltas: Lanes, speed: Any, radius: Any) -> Lanes:
         """The speed and radius are both numbers, or both lanes."""
         ratio = deltas * (speed / (radius + radius) + np.float32(self.turning))
-        return deltas * speed * lanes.minimum(ratio, 1.0) + self.extra
+        travel: Lanes = deltas * speed
+        return travel * lanes.minimum(ratio, 1.0) + self.extra
 
     @inline
     def _note(self, near: int, squared: Lanes, radius: float, culprit: int, victim: int) -> bool:

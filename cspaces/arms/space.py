@@ -82,7 +82,8 @@ class ArmSpace(Space):
         self.joints, self.margin = self._skeleton.joints, 2 * body.rounding
         self.padding = {p.name: p.cover.padding for p in self._parts if p.cover.padding > 0}
         touching = self._touching(exempt)
-        obstacles = Obstacles(self.scene.obstacles, np.linalg.inv(self.scene.base), touching)
+        to_root = np.asarray(np.linalg.inv(self.scene.base), np.float64)
+        obstacles = Obstacles(self.scene.obstacles, to_root, touching)
         self._jam = self._find_jam(touching)
         self._geometry = ArmGeometry(
             self._skeleton, body, obstacles, resolution=resolution, jammed=self._jam is not None
@@ -170,7 +171,7 @@ class ArmSpace(Space):
             if mount.frame != ROOT or not (cores > 0).any():
                 continue
             centres = transform(self.scene.base @ mount.pose, part.cover.centres[cores > 0])
-            for o in np.flatnonzero(~exempt):
+            for o in np.flatnonzero(~exempt).tolist():
                 if (self.scene.obstacles[o].depth(centres) > -cores[cores > 0]).any():
                     return part.name, self.scene.names[o]
         return None
@@ -185,13 +186,10 @@ class ArmSpace(Space):
 
     def __repr__(self) -> str:
         spheres = sum(len(part.cover.radii) for part in self._parts)
-        padded = (
-            f", padded by up to {1000 * max(self.padding.values()):.1f} mm" if self.padding else ""
-        )
-        return (
-            f"<ArmSpace of {self.robot.name!r}: {self.dimension} joints, {spheres} spheres{padded}; "
-            f"{len(self.scene.obstacles)} obstacles>"
-        )
+        robot = f"{self.robot.name!r}: {self.dimension} joints, {spheres} spheres"
+        if self.padding:
+            robot += f", padded by up to {1000 * max(self.padding.values()):.1f} mm"
+        return f"<ArmSpace of {robot}; {len(self.scene.obstacles)} obstacles>"
 
 
 class _Assembly(NamedTuple):

@@ -61,7 +61,8 @@ def load_frame(frames: Any) -> Frame:
 
 @inline
 def dot(a: Point, b: Any) -> Lanes:
-    return a.x * b.x + a.y * b.y + a.z * b.z
+    total: Lanes = a.x * b.x + a.y * b.y + a.z * b.z
+    return total
 
 
 @inline

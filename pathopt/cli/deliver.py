@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces import Space
+from pathopt.cspaces import ArmSpace, Space
 from pathopt.formats import paths, table
 
 _PICTURES = (".png", ".pdf", ".svg", ".jpg")
@@ -40,6 +40,9 @@ class Delivery:
     ) -> None:
         """The last stage is the result."""
         *_, path = stages.values()
+        if isinstance(space, ArmSpace):
+            figures = {**figures, "joints": space.joints, "padding": space.padding}
+            note += f"\nObstacles: {len(space.scene.obstacles)}. Columns: {', '.join(space.joints)}"
         if self._saves:
             paths.save_path(path, str(self.out))
         if self.as_json:
@@ -55,8 +58,16 @@ class Delivery:
             if not self._saves:
                 sys.stdout.write(table.write(path, ","))
         if self.plot:
-            from pathopt.plot import plot_stages
-            from pathopt.plot.style import figure
+            _draw(space, stages, self.plot)
 
-            with figure((6.4, 5.6), self.plot) as canvas:
-                plot_stages(canvas.subplots(), space, stages)
+
+def _draw(space: Space, stages: Mapping[str, Matrix], file: Path) -> None:
+    from pathopt.plot import plot_arm, plot_stages
+    from pathopt.plot.style import figure
+
+    if isinstance(space, ArmSpace):
+        with figure((8.0, 3.0 * len(stages) + 1.4 * -(-space.dimension // 4)), file) as canvas:
+            plot_arm(canvas, space, stages)
+    else:
+        with figure((6.4, 5.6), file) as canvas:
+            plot_stages(canvas.subplots(), space, stages)

@@ -10,7 +10,9 @@ from typer import Option
 
 from pathopt.core.errors import PathoptError
 
-SPACE_HELP = "A scene, GeoJSON, WKT, a ROS map's YAML or a Moving AI map; - for standard input."
+SPACE_HELP = (
+    "A scene, GeoJSON, WKT, a ROS map's YAML, a Moving AI map or a URDF; - for standard input."
+)
 
 Seed = Annotated[int, Option(help="Equal seeds give equal results.")]
 RobotRadius = Annotated[float, Option(help="Of a round robot.")]
@@ -27,6 +29,24 @@ Out = Annotated[
 ]
 Plot = Annotated[Path | None, Option(help="Draw to this .png, .pdf or .svg file.")]
 Json = Annotated[bool, Option("--json", help="Print the path and its figures as JSON.")]
+
+Srdf = Annotated[Path | None, Option(help="Arm: its SRDF. Without one, neighbours may touch.")]
+Scene = Annotated[Path | None, Option(help="Arm: a MoveIt scene's YAML.")]
+Joints = Annotated[str | None, Option(metavar="A,B…", help="Arm: the joints to move, or a group.")]
+Ignore = Annotated[
+    list[str] | None,
+    Option(metavar="A,B", help="Arm: links or objects that may touch. Repeatable."),
+]
+Hold = Annotated[
+    list[str] | None, Option(metavar="JOINT=VALUE", help="Arm: a joint that stays put. Repeatable.")
+]
+Resolution = Annotated[
+    float | None, Option(help="Arm: sample motions at this step, instead of proving them free.")
+]
+Tolerance = Annotated[
+    float | None,
+    Option(help="Arm: how many metres spheres may stick out of the shapes they cover."),
+]
 
 _LISTS = ("--start", "--goal", "--bounds", "--keep")
 _NUMBERS = re.compile(r"[-+.,\d][-+.,\deE]*(?<=[\d,.])")

@@ -21,20 +21,26 @@ def plan(
     seed: options.Seed = 0,
     max_checks: Annotated[int, Option(help="The most motion checks to make.")] = 5_000_000,
     time_limit: options.TimeLimit = None,
+    srdf: options.Srdf = None,
+    scene: options.Scene = None,
+    joints: options.Joints = None,
+    ignore: options.Ignore = None,
+    hold: options.Hold = None,
+    resolution: options.Resolution = None,
+    tolerance: options.Tolerance = None,
 ) -> None:
     """Find a free path. It is jagged: pipe it to `pathopt smooth -`."""
     from pathopt.cli import output
     from pathopt.cli.deliver import Delivery
+    from pathopt.cli.world import Arm, load
     from pathopt.core import inputs
-    from pathopt.formats import load_space
     from pathopt.planners import PLANNERS
 
     delivery, run = Delivery(out, plot, as_json), inputs.choice("planner", planner, PLANNERS)
     a, b = options.numbers("--start", start), options.numbers("--goal", goal)
     output.announce_compiling()
-    world = load_space(
-        space, robot_radius=robot_radius, bounds=options.pairs(bounds), unknown=unknown
-    )
+    arm = Arm(srdf, scene, joints, ignore, hold, resolution, tolerance)
+    world = load(space, arm, robot_radius, bounds, unknown)
     with output.busy("Planning"):
         found = run(world, a, b, seed, max_checks=max_checks, time_limit=time_limit)
     figures = {"length": found.length, "motion_checks": found.motion_checks}

@@ -27,12 +27,21 @@ def smooth(
     seed: options.Seed = 0,
     max_checks: Annotated[int | None, Option(help="The most motion checks to make.")] = None,
     time_limit: options.TimeLimit = None,
+    srdf: options.Srdf = None,
+    scene: options.Scene = None,
+    joints: options.Joints = None,
+    ignore: options.Ignore = None,
+    hold: options.Hold = None,
+    resolution: options.Resolution = None,
+    tolerance: options.Tolerance = None,
 ) -> None:
     """Shorten a path, and prove the result free."""
     from pathopt import shortcut
     from pathopt.cli import output
     from pathopt.cli.deliver import Delivery
-    from pathopt.formats import load_path, load_space
+    from pathopt.cli.world import Arm, load
+    from pathopt.cspaces import ArmSpace
+    from pathopt.formats import load_path
 
     if path == space == "-":
         raise PathoptError("only one of the path and the space can come from standard input")
@@ -43,11 +52,11 @@ def smooth(
         trained = shortcut.Model.load(model) if model else shortcut.Model.default()
         chosen = shortcut.Learned(price=price, model=trained)
     kept = [int(i) if i.is_integer() else i for i in options.numbers("--keep", keep or "0")]
-    delivery, before = Delivery(out, plot, as_json), load_path(path)
+    delivery = Delivery(out, plot, as_json)
     output.announce_compiling()
-    world = load_space(
-        space, robot_radius=robot_radius, bounds=options.pairs(bounds), unknown=unknown
-    )
+    arm = Arm(srdf, scene, joints, ignore, hold, resolution, tolerance)
+    world = load(space, arm, robot_radius, bounds, unknown)
+    before = load_path(path, columns=world.joints if isinstance(world, ArmSpace) else ())
     with output.busy("Smoothing"):
         result = shortcut.smooth(
             before,
@@ -60,6 +69,7 @@ def smooth(
         )
     figures = {name: getattr(result, name) for name in _FIGURES}
     figures["input_length"] = world.length(before)
-    note = f"{result.motion_checks} checks; stopped: {result.stop_reason}; proven free"
+    note = f"{result.motion_checks} checks; stopped: {result.stop_reason}"
+    note += "; proven free" if result.certified else ""
     note += "; the input collided and was repaired" if result.repaired else ""
     delivery.send(world, {"Before": before, "After": result.path}, figures, note)

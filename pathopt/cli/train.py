@@ -16,6 +16,10 @@ def train(
         int | None, Option(help="Paths to practise on: 6000, or 300 in a space.", max=100_000)
     ] = None,
     seed: options.Seed = 0,
+    srdf: options.Srdf = None,
+    scene: options.Scene = None,
+    joints: options.Joints = None,
+    ignore: options.Ignore = None,
 ) -> None:
     """Train a feasibility model for `smooth --model`. The defaults make the one that ships.
 
@@ -23,9 +27,9 @@ def train(
     """
     from pathopt import shortcut
     from pathopt.cli import output
+    from pathopt.cli.world import Arm, load
     from pathopt.core.files import make_folder
     from pathopt.experiments import nursery
-    from pathopt.formats import load_space
 
     make_folder(out.parent)
     output.announce_compiling()
@@ -33,6 +37,6 @@ def train(
         for model in nursery.models(queries=6000 if queries is None else queries, seed=seed):
             model.save(out)
     else:
-        world = load_space(space, robot_radius=robot_radius)
+        world = load(space, Arm(srdf, scene, joints, ignore), robot_radius)
         shortcut.train(world, queries=300 if queries is None else queries, seed=seed).save(out)
     print(f"Wrote {out}")

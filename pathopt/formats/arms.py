@@ -9,7 +9,7 @@ from pathopt.core.files import FileName
 from pathopt.cspaces.arms import ArmSpace, Robot, Scene
 from pathopt.cspaces.arms.scene import as_scene
 from pathopt.cspaces.arms.shapes import Primitive
-from pathopt.formats import moveit, source
+from pathopt.formats import source
 from pathopt.formats import srdf as srdf_format
 from pathopt.formats import urdf as urdf_format
 
@@ -57,6 +57,8 @@ def load_robot(urdf: FileName, *, srdf: FileName | None = None) -> Robot:
 
 def load_scene(file: FileName, robot: Robot) -> Scene:
     """A MoveIt scene. It may refer to the robot's links."""
+    from pathopt.formats import moveit  # its schema takes a tenth of a second to build
+
     with source.naming(file):
         return moveit.read(_text(file), robot)
 

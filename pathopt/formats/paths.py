@@ -3,6 +3,7 @@
 import io
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -20,8 +21,13 @@ from pathopt.formats import documents, source, table
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " ", ".dat": " ", ".path": " "}
 
 
-def load_path(file: FileName) -> Matrix:
-    """Read an (n, d) path from CSV, OMPL's matrix text, JSON or .npy. ``-`` is standard input."""
+def load_path(file: FileName, *, columns: Sequence[str] = ()) -> Matrix:
+    """Read an (n, d) path from CSV, OMPL's matrix text, JSON or .npy. ``-`` is standard input.
+
+    Args:
+        columns: the coordinates' names, such as an arm's ``joints``. If a table's header has them,
+            those columns are taken, in this order.
+    """
     with source.naming(file):
         data = source.read_bytes(file)
         if data.startswith(npy.MAGIC_PREFIX):
@@ -31,7 +37,7 @@ def load_path(file: FileName) -> Matrix:
             raise PathoptError("is not text; save the path as CSV, JSON or .npy")
         if text.lstrip().startswith(("[", "{")):
             return _matrix(_read_json(text))
-        return _matrix(table.read(text))
+        return _matrix(table.read(text, columns))
 
 
 def save_path(path: ArrayLike, file: FileName) -> None:

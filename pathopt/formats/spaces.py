@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from pathopt.core import inputs
 from pathopt.core.errors import PathoptError
 from pathopt.core.files import FileName
-from pathopt.cspaces import Space
-from pathopt.formats import documents, geometry, movingai, ros, scene, source
+from pathopt.cspaces import ArmSpace, Space
+from pathopt.formats import documents, geometry, movingai, ros, scene, source, urdf
 
 _HEAD = 10_000  # characters that tell the format
 
@@ -22,6 +22,8 @@ def load_space(
 ) -> Space:
     """Read a scene (JSON or YAML), GeoJSON, WKT, a ROS map's YAML file or a Moving AI map.
 
+    A URDF gives an arm with nothing round it; :func:`load_arm` takes the rest.
+
     Args:
         file: ``-`` is standard input.
         bounds: in place of those of a scene, GeoJSON or WKT.
@@ -33,6 +35,10 @@ def load_space(
         if Path(file).suffix.lower() in (".pgm", ".png", ".bmp"):
             raise PathoptError("an image has no scale; give the map's YAML file instead")
         text = source.decode(source.read_bytes(file))
+        if text.lstrip().startswith("<"):
+            if radius or bounds is not None:
+                raise PathoptError("an arm has its own shapes and limits; give no radius or bounds")
+            return ArmSpace(urdf.read(text, Path(file).parent))
         if movingai.HEADER.search(text[:_HEAD]):
             _require_no(bounds)
             return movingai.read(text, radius)

@@ -9,6 +9,7 @@ import csv
 import math
 import re
 import reprlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _COMMENT = re.compile(r"\s*(%|//|#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]))")  # not a spre
 _AXES = ["x", "y", "z"]
 
 
-def read(text: str) -> Matrix:
+def read(text: str, wanted: Sequence[str] = ()) -> Matrix:
     numbered = enumerate(text.replace("−", "-").splitlines(), 1)
     lines = [(n, line) for n, line in numbered if line.strip(' \t,;|"\xa0\x1a')]
     lines = [(n, line) for n, line in lines if not _COMMENT.match(line)]
@@ -39,12 +40,15 @@ def read(text: str) -> Matrix:
     width = len(rows[0][1])
     # A last column of remarks may be empty in some rows.
     widest = max(len(cells) for _, cells in rows)
-    if {"x", "y"} <= {name.lower() for name in header}:
+    chosen = _find(wanted, header)
+    if chosen or {"x", "y"} <= {name.lower() for name in header}:
         widest = max(widest, len(header))
     named = len(header) == widest
     if named:
         rows, width = [(n, cells + [""] * (widest - len(cells))) for n, cells in rows], widest
-    columns = _columns(header if named else None, rows)
+    if chosen and not named:
+        raise PathoptError(f"the header has {len(header)} names, but rows have {widest} values")
+    columns = chosen or _columns(header if named else None, rows)
     _refuse_mixed_points(rows, columns)
     path = np.empty((len(rows), len(columns)))
     for point, (number, cells) in zip(path, rows, strict=True):
@@ -126,12 +130,29 @@ def _refuse_mixed_points(rows: list[tuple[int, list[str]]], columns: list[int]) 
         )
 
 
+def _bare(name: str) -> str:
+    """In lower case, and without its unit."""
+    return re.sub(r"\s*[(\[].*", "", name.lower())
+
+
+def _find(wanted: Sequence[str], header: list[str]) -> list[int]:
+    """The columns that have these names; or none, if the header uses other names."""
+    exact = set(wanted) <= set(header)
+    names, sought = ([name if exact else _bare(name) for name in row] for row in (header, wanted))
+    if not set(sought) & set(names):
+        return []
+    for name, given in zip(sought, wanted, strict=True):
+        if names.count(name) != 1:
+            raise PathoptError(f"the header must name {given!r} once, but has {', '.join(header)}")
+    return [names.index(name) for name in sought]
+
+
 def _columns(header: list[str] | None, rows: list[tuple[int, list[str]]]) -> list[int]:
     """The coordinates' columns: not labels, and in the order x, y, z if so named."""
     every = range(len(rows[0][1]))
     if header is None:
         return [i for i in every if any(cells[i : i + 1] != [""] for _, cells in rows)]
-    names = {i: re.sub(r"\s*[(\[].*", "", header[i].lower()) for i in every}
+    names = {i: _bare(header[i]) for i in every}
     columns = [i for i in every if names[i] in _AXES or _holds_coordinates(names[i], i, rows)]
     if sorted(names[i] for i in columns) == _AXES[: len(columns)]:
         columns.sort(key=names.__getitem__)

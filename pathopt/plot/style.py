@@ -26,6 +26,11 @@ _STYLE: Any = {
 }
 
 
+def plain(text: str) -> str:
+    """A user's words, which matplotlib is not to read as a formula."""
+    return text.replace("$", r"\$")
+
+
 @contextmanager
 def figure(size: tuple[float, float], *files: Path) -> Iterator[Figure]:
     """A figure of this many inches that is saved, once drawn, to each file. It needs no screen."""

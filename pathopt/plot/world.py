@@ -11,9 +11,10 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
+from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces import CircleSpace, GridSpace, PolygonSpace, Space
-from pathopt.plot.style import BLUE, ORANGE
+from pathopt.plot.style import BLUE, ORANGE, plain
 
 _SOLID, _RIM = "0.75", "0.9"
 
@@ -51,14 +52,19 @@ def plot_stages(axes: Axes, space: Space, stages: Mapping[str, ArrayLike]) -> Ax
     for number, (name, stage) in enumerate(stages.items(), 1):
         path = inputs.points(name, stage, space.dimension)
         color = BLUE if number == len(stages) else ORANGE
-        label = f"{name}: length {space.length(path):.5g}"
+        label = f"{plain(name)}: length {space.length(path):.5g}"
         if space.dimension == 2:
             plot_path(axes, path, color=color, label=label)
         else:
-            arcs = np.append(0, space.distances(path[:-1], path[1:]).cumsum())
-            axes.plot(arcs / (arcs[-1] or 1), path, color=color)[0].set_label(label)
+            axes.plot(shares(space, path), path, color=color)[0].set_label(label)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(stages))
     return axes
+
+
+def shares(space: Space, path: Matrix) -> Vector:
+    """How far along a path each waypoint is, from 0 to 1."""
+    arcs = np.append(0, space.distances(path[:-1], path[1:]).cumsum())
+    return np.asarray(arcs / (arcs[-1] or 1))
 
 
 def _draw_discs(axes: Axes, space: CircleSpace) -> None:

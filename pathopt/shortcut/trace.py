@@ -94,8 +94,8 @@ class TraceLog(Struct):
         self.size += 1
 
     def to_array(self) -> Any:
-        # NumPy copies padded records field by field, which is twenty times slower.
-        return self.rows[: self.size].view(np.uint8).copy().view(_ROW)
+        # As bytes, because NumPy copies padded records field by field.
+        return np.frombuffer(self.rows[: self.size].tobytes(), _ROW)
 
     def begin(self, length: float) -> None:
         self._append(length, 0.0, 0.0, 0.0)

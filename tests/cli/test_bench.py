@@ -41,3 +41,15 @@ def test_maps_are_smoothed_and_judged(run, data):
     arena, *others = read("maps.csv")
     assert 1 <= float(arena["pathopt"]) < 1.01
     assert [row["Collide"] for row in (arena, *others)] == ["0"] * 3
+
+
+def test_arms_agree_with_vamp_and_beat_its_length(run, data):
+    assert run("bench", "arms")[0] == 2
+    assert run("bench", "arms", "--quick", "--data", data)[0] == 0
+    for row in read("arms-agreement.csv"):
+        assert row["Rows"] == row["pathopt agrees"] == row["The judge agrees"] == "70"
+        assert float(row["Largest difference from yourdfpy"]) < 1e-12
+    ours = [row for row in read("arms-smoothing.csv") if row["Smoother"] == "pathopt"]
+    assert [row["Collide"] for row in ours] == ["0"] * 3
+    assert all(float(row["Ratio"]) < 0.97 for row in ours[:2])
+    assert [row["Solved"] for row in read("arms-speed.csv")] == ["7 of 7"] * 3

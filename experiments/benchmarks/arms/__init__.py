@@ -21,7 +21,7 @@ def run(bench: Bench) -> list[Table]:
         "speed": speed.run(robots, track, rounds),
     }
     if not bench.quick:
-        tables["startup"] = startup.run(sets, track)
+        tables["startup"] = startup.run({s.name: (s.urdf, s.srdf) for s in sets}, track)
     for name, table in tables.items():
         table.save(bench.folder / f"arms-{name}.csv")
     return list(tables.values())

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import cast
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist
 
 from pathopt.core.arrays import Floats, Matrix, Vector
 from pathopt.cspaces.arms import ArmSpace, Box, Capsule, Cylinder, Sphere
@@ -36,8 +36,8 @@ def clearances(space: ArmSpace, configurations: Matrix) -> Vector:
     centres = np.stack(placed, axis=1)
 
     tested = np.array([[a != b and {a, b} not in exempt for b in owners] for a in owners])
-    least = squareform(np.where(tested, radii + radii[:, None], -np.inf), checks=False)
-    gaps = np.array([(pdist(one) - least).min() for one in centres])
+    least = np.where(tested, radii + radii[:, None], -np.inf)
+    gaps = np.array([(cdist(one, one) - least).min() for one in centres])
     for shape in space.scene.obstacles:
         least = np.where([{link, shape.name} in exempt for link in owners], -np.inf, radii)
         gaps = np.minimum(gaps, (_distances(centres, shape) - least).min(axis=1))
@@ -45,17 +45,23 @@ def clearances(space: ArmSpace, configurations: Matrix) -> Vector:
 
 
 def _distances(points: Floats, shape: Primitive) -> Floats:
-    local = np.abs((points - shape.pose[:3, 3]) @ shape.pose[:3, :3])
+    rotation, position = shape.pose[:3, :3], shape.pose[:3, 3]
+    local = np.abs(rotation.T @ points.reshape(-1, 3).T - (position @ rotation)[:, None])
+    return _local_distances(local, shape).reshape(points.shape[:-1])
+
+
+def _local_distances(columns: Matrix, shape: Primitive) -> Vector:
     if isinstance(shape, Sphere):
-        return _norms(local) - shape.radius
+        return _norms(*columns) - shape.radius
     if isinstance(shape, Box):
-        return _norms(np.maximum(local - np.divide(shape.size, 2), 0))
+        return _norms(*np.maximum(columns - np.divide(shape.size, 2)[:, None], 0))
     assert isinstance(shape, Capsule | Cylinder)
-    across, along = _norms(local[..., :2]), np.maximum(local[..., 2] - shape.length / 2, 0)
+    x, y, z = columns
+    along = np.maximum(z - shape.length / 2, 0)
     if isinstance(shape, Capsule):
-        return np.asarray(np.hypot(across, along) - shape.radius)
-    return np.asarray(np.hypot(np.maximum(across - shape.radius, 0), along))
+        return _norms(x, y, along) - shape.radius
+    return _norms(np.maximum(_norms(x, y) - shape.radius, 0), along)
 
 
-def _norms(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)))
+def _norms(*coordinates: Vector) -> Vector:
+    return np.asarray(np.sqrt(sum(x * x for x in coordinates)))

@@ -1,6 +1,7 @@
 """Length and time from the same raw paths, beside VAMP's recorded results and OMPL's."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -15,15 +16,15 @@ from pathopt.experiments.benchmarks.timing import Measured
 from pathopt.experiments.report import Row, Table
 from pathopt.shortcut import Smoothed, smooth
 
-_BUDGETS = (*range(20, 100, 5), *range(100, 1001, 20))
+_MOST_CHECKS = 256
 
 
 def run(suites: Sequence[Suite], track: Track, rounds: int) -> Table:
     rows = [row for suite in suites for row in _rows(suite, track, rounds)]
     note = (
-        "Mean length, ÷ VAMP's or else OMPL's; mean motion checks; median µs. pathopt's time is its "
-        f"whole Python call, over {rounds} seeds. With max_checks, it samples 32 points a unit, and "
-        "has the least budget that reaches the baseline's length. VAMP's figures are recorded, on "
+        "Mean length, ÷ VAMP's or else OMPL's; mean motion checks; median µs. pathopt's time is "
+        f"its whole Python call, over {rounds} seeds. max_checks is the least that reaches the "
+        "baseline's length, and samples are 32 a unit. VAMP's figures are recorded, on "
         f"another machine. OMPL {ompl_wheel.version()} calls our kernel through Python. Collide "
         f"counts paths by a double-precision check at {judge.POINTS_A_UNIT} points a unit."
     )
@@ -39,9 +40,10 @@ def _rows(suite: Suite, track: Track, rounds: int) -> Iterator[Row]:
         paths["VAMP"] = [np.array(case.vamp["simplified_path"]) for case in suite.cases]
     baseline = next((float(run.lengths.mean()) for run in peers.values()), np.nan)
 
-    ours = {"pathopt": _by_default}
-    if (checks := _least_budget(suite, baseline, rounds)) is not None:
-        ours[f"pathopt, max_checks={checks}"] = partial(_within, checks)
+    ours: dict[str, Callable[[Case, int], Smoothed]] = {"pathopt": _by_default}
+    for kind in ("proven", "sampled") if peers else ():
+        checks = _least_budget(suite, kind, baseline, rounds)
+        ours[f"pathopt, {kind}, max_checks={checks}"] = partial(_within, kind, checks)
     runs = {name: measure(suite, call, rounds) for name, call in ours.items()}
     paths |= {name: [call(case, 0).path for case in suite.cases] for name, call in ours.items()}
     for name, (seconds, counts, lengths) in {**runs, **peers}.items():
@@ -60,18 +62,19 @@ def _by_default(case: Case, seed: int) -> Smoothed:
     return smooth(case.path, case.space, seed=seed)
 
 
-def _within(checks: int, case: Case, seed: int) -> Smoothed:
+def _within(kind: str, checks: int, case: Case, seed: int) -> Smoothed:
+    space = case.sampled if kind == "sampled" else case.space
     try:
-        return smooth(case.path, case.sampled, seed=seed, max_checks=checks)
+        return smooth(case.path, space, seed=seed, max_checks=checks)
     except NoPathError:  # the raw path collides, and its repair takes more
-        return smooth(case.path, case.sampled, seed=seed)
+        return smooth(case.path, space, seed=seed)
 
 
-def _least_budget(suite: Suite, length: float, rounds: int) -> int | None:
-    for checks in _BUDGETS if length > 0 else ():
-        if measure(suite, partial(_within, checks), rounds).lengths.mean() <= length:
-            return checks
-    return None
+def _least_budget(suite: Suite, kind: str, length: float, rounds: int) -> int:
+    def reaches(checks: int) -> bool:
+        return bool(measure(suite, partial(_within, kind, checks), rounds).lengths.mean() <= length)
+
+    return bisect_left(range(_MOST_CHECKS), True, key=reaches)
 
 
 def _collisions(suite: Suite, paths: Sequence[Matrix], track: Track) -> int:

@@ -7,48 +7,54 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from functools import partial
+import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
+import pathopt
+from pathopt.core.arrays import Vector
 from pathopt.core.progress import Track
 from pathopt.cspaces.arms import ArmSpace
 from pathopt.experiments.benchmarks.arms.porter import porter
-from pathopt.experiments.benchmarks.arms.problems import ProblemSet
-from pathopt.experiments.benchmarks.timing import seconds, take_turns
 from pathopt.experiments.examples import heron
 from pathopt.experiments.report import Row, Table
 from pathopt.formats import load_robot
-from pathopt.shortcut import smooth
+
+_COLUMNS = ("New: a check", "New: a smoothed path", "Cached: a check", "Cached: a smoothed path")
+_ROUNDS = 5
 
 
-def run(sets: Sequence[ProblemSet], track: Track) -> Table:
-    robots = {"heron": (heron.URDF, heron.SRDF), **{s.name: (s.urdf, s.srdf) for s in sets}}
+def run(files: Mapping[str, Sequence[Path]], track: Track) -> Table:
+    """``files`` has the URDF and the SRDF of each robot."""
+    robots = {"heron": (heron.URDF, heron.SRDF), **files, "porter": ()}
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as cache:
-        for name, files in track([*robots.items(), ("porter", ())], "Compiling"):
-            start = partial(seconds, partial(_start, files, cache))
-            first, cached = start(), take_turns({name: start}, rounds=3)[name]
-            rows.append({"Robot": name, "First": round(first, 1), "Cached": round(cached, 2)})
+        for name in track(list(robots), "Compiling"):
+            first, *again = (_start(robots[name], cache) for _ in range(1 + _ROUNDS))
+            times = *first, *np.median(again, axis=0)
+            rows.append({"Robot": name, **dict(zip(_COLUMNS, np.round(times, 2), strict=True))})
     note = (
-        "Seconds for a whole process: import, read the robot, check and smooth. The first robot "
-        "finds the cache empty, so it also compiles all that the others share."
+        "Seconds from starting Python, with every import. The first robot finds the cache empty, "
+        "so it also compiles all that the others share."
     )
     return Table("Start-up", rows, note)
 
 
-def _start(files: Sequence[Path], cache: str) -> None:
-    environment = {**os.environ, "PATHOPT_CACHE_DIR": cache}
-    subprocess.run([sys.executable, "-m", __name__, *files], env=environment, check=True)
+def _start(files: Sequence[Path], cache: str) -> Vector:
+    command, started = [sys.executable, "-m", __name__, *map(str, files)], time.time()
+    output = subprocess.check_output(command, env={**os.environ, "PATHOPT_CACHE_DIR": cache})
+    return np.array(output.split(), np.float64) - started
 
 
 def _work(files: Sequence[str]) -> None:
     space = ArmSpace(load_robot(files[0], srdf=files[1]) if files else porter())
     path = space.sample(np.random.default_rng(0), 3)
-    space.valid(path)
-    smooth(path, space, assume_valid=True)
+    space.motions_valid(path[:-1], path[1:])
+    print(time.time())
+    pathopt.smooth(path, space, assume_valid=True)
+    print(time.time())
 
 
 if __name__ == "__main__":

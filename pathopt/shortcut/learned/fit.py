@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # which loads its optimisers only once they are used
 from scipy.special import expit
 
 from pathopt.core.arrays import Vector
@@ -50,7 +50,9 @@ def fit(lessons: Any, *, start: Model, prior: Model, iterations: int) -> Model:
         return total / len(x), gradient / len(x)
 
     options: Any = {"maxiter": iterations, "maxcor": 30}
-    best = minimize(loss, _pack(start, moves), jac=True, method="L-BFGS-B", options=options)
+    best = scipy.optimize.minimize(
+        loss, _pack(start, moves), jac=True, method="L-BFGS-B", options=options
+    )
     layer, output, offset = _unpack(best.x.round(5))
     biases = {**start.biases, **dict(zip(moves, layer[_INPUTS:], strict=True))}
     return Model(layer[:_INPUTS], biases, output, float(offset.item()))

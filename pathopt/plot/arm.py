@@ -1,0 +1,120 @@
+"""An arm's paths: the curve of each joint, and the room that the arm sweeps."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import FigureBase
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from numpy.typing import ArrayLike
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Floats, Matrix, Vector
+from pathopt.cspaces.arms import ArmSpace
+from pathopt.cspaces.arms.shapes import Primitive, transform
+from pathopt.plot.style import BLUE, ORANGE, plain
+from pathopt.plot.world import shares
+
+# The world's axes that run right and up in each view.
+VIEWS = {"side": (0, 2), "front": (1, 2), "top": (0, 1)}
+
+_POSES, _TRAIL = 9, 300  # places along a path at which the arm, and its tip, are drawn
+_MARGIN = 0.2  # of the sweep's size
+_AROUND = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+
+
+def plot_arm(figure: FigureBase, space: ArmSpace, stages: Mapping[str, ArrayLike]) -> FigureBase:
+    """Named paths, the last in blue: their sweeps from two sides, above their joint curves."""
+    rows = -(-space.dimension // 4)
+    grid = figure.add_gridspec(2, 1, height_ratios=(3 * len(stages), 1.3 * rows))
+    above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+    sweeps = above.subplots(len(stages), 2, squeeze=False, sharex="col", sharey="col")
+    curves = below.subplots(rows, min(space.dimension, 4), squeeze=False).ravel()
+    for number, (name, stage) in enumerate(stages.items(), 1):
+        path, color = _path(space, stage), BLUE if number == len(stages) else ORANGE
+        for axes, view in zip(sweeps[number - 1], ("side", "top"), strict=True):
+            plot_sweep(axes, space, path, view=view, color=color)
+            axes.set_title(f"{plain(name)}, from the {view}: length {space.length(path):.4g}")
+        for axes, joint in zip(curves, space.joints, strict=False):
+            plot_joint(axes, space, path, joint, color=color)
+    for axes in sweeps[:-1].flat:
+        axes.set_xlabel("")
+    for axes in curves[space.dimension :]:
+        axes.remove()
+    below.supxlabel("Part of the path's length", fontsize="medium")
+    return figure
+
+
+def plot_joint(
+    axes: Axes, space: ArmSpace, path: ArrayLike, joint: str, *, color: str = BLUE
+) -> Axes:
+    """One joint's value along a path. A continuous joint's is unwound."""
+    points = _path(space, path)
+    k = inputs.choice("joint", joint, {name: k for k, name in enumerate(space.joints)})
+    period = space.geometry.metric.periods[k]
+    values = np.unwrap(points[:, k], period=period) if period else points[:, k]
+    axes.plot(shares(space, points), values, ".-", color=color, ms=4 * (len(points) < 100))
+    unit = "m" if space.robot.free[joint].kind == "prismatic" else "rad"
+    axes.set_title(f"{plain(joint)} ({unit})")
+    return axes
+
+
+def plot_sweep(
+    axes: Axes, space: ArmSpace, path: ArrayLike, *, view: str = "side", color: str = BLUE
+) -> Axes:
+    """The arm at even steps along a path, darkest at the goal, and the trail of its farthest tip.
+
+    Args:
+        view: ``side``, ``front`` or ``top``. Obstacles are seen through.
+    """
+    plane, points = list(inputs.choice("view", view, VIEWS)), _path(space, path)
+    outlines = [_silhouette(shape, plane) for shape in space.scene.obstacles]
+    axes.add_collection(
+        PolyCollection(outlines, facecolor=(0, 0, 0, 0.1), edgecolor="0.45", linewidth=0.5),
+        autolim=False,
+    )
+    centres, radii = space.spheres(_along(space, points, _POSES))
+    for i, pose in enumerate(centres[..., plane]):
+        _draw_spheres(axes, pose, radii, color, 0.6 if i == _POSES - 1 else 0.1)
+    trails = space.spheres(_along(space, points, _TRAIL))[0]
+    tip = np.linalg.norm(np.diff(trails, axis=0), axis=2).sum(axis=0).argmax()
+    x, y = trails[:, tip, plane].T
+    axes.plot(x, y, color="black", linewidth=1)
+    axes.plot(x[0], y[0], "o", color="black", markerfacecolor="white")
+    axes.plot(x[-1], y[-1], "*", color="black", markersize=9)
+
+    low, high = trails[..., plane].min(axis=(0, 1)), trails[..., plane].max(axis=(0, 1))
+    margin = radii.max() + _MARGIN * (high - low).max()
+    axes.update_datalim([low - margin, high + margin])
+    axes.autoscale_view()
+    axes.set(xlabel=f"{'xyz'[plane[0]]} (m)", ylabel=f"{'xyz'[plane[1]]} (m)", aspect="equal")
+    return axes
+
+
+def _path(space: ArmSpace, value: ArrayLike) -> Matrix:
+    return inputs.points("path", value, space.dimension)
+
+
+def _along(space: ArmSpace, path: Matrix, count: int) -> Matrix:
+    places = np.interp(np.linspace(0, 1, count), shares(space, path), np.arange(len(path)))
+    before, after = np.floor(places).astype(int), np.ceil(places).astype(int)
+    return space.interpolate(path[before], path[after], places - before)
+
+
+def _draw_spheres(axes: Axes, centres: Matrix, radii: Vector, color: str, alpha: float) -> None:
+    """As one shape, so that spheres which overlap are no darker."""
+    discs = [Path.circle(tuple(c), r) for c, r in zip(centres, radii.tolist(), strict=True)]
+    shape = Path.make_compound_path(*discs)
+    axes.add_patch(PathPatch(shape, facecolor=color, alpha=alpha, linewidth=0))
+
+
+def _silhouette(shape: Primitive, plane: list[int]) -> Floats:
+    half, disc, ball = shape.outline
+    corners = (np.indices((2, 2, 2)).reshape(3, -1).T * 2 - 1) * half
+    circle = np.column_stack([np.cos(_AROUND), np.sin(_AROUND)])
+    core = (corners[:, None] + np.pad(circle * disc, ((0, 0), (0, 1)))).reshape(-1, 3)
+    seen = shapely.MultiPoint(transform(shape.pose, core)[:, plane]).convex_hull
+    return shapely.get_coordinates(seen.buffer(ball) if ball else seen)

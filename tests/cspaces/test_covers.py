@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from scipy.spatial import ConvexHull
+from scipy.spatial.distance import cdist
+
+from pathopt.cspaces.arms import ArmSpace, Box, Capsule, Cylinder, Mesh, Robot, Sphere
+from pathopt.cspaces.arms.cover import cover
+
+from arms import pointer
+
+TOLERANCE = 0.01
+
+
+def box_distance(p, size):
+    return np.linalg.norm((np.abs(p) - np.divide(size, 2)).clip(min=0), axis=1)
+
+
+def rod(p, length):
+    return np.hypot(p[:, 0], p[:, 1]), (np.abs(p[:, 2]) - length / 2).clip(min=0)
+
+
+def cylinder_distance(p, radius, length):
+    across, along = rod(p, length)
+    return np.hypot((across - radius).clip(min=0), along)
+
+
+def box_triangles(size):
+    corners = (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * size
+    return corners[ConvexHull(corners).simplices]
+
+
+SHAPES = {
+    "box": (Box((0.2, 0.1, 0.05)), lambda p: box_distance(p, (0.2, 0.1, 0.05))),
+    "sheet": (Box((0.1, 0.1, 0)), lambda p: box_distance(p, (0.1, 0.1, 0))),
+    "cylinder": (Cylinder(0.04, 0.2), lambda p: cylinder_distance(p, 0.04, 0.2)),
+    "capsule": (Capsule(0.03, 0.2), lambda p: (np.hypot(*rod(p, 0.2)) - 0.03).clip(min=0)),
+    "mesh": (Mesh(box_triangles((0.2, 0.1, 0.1))), lambda p: box_distance(p, (0.2, 0.1, 0.1))),
+}
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_spheres_contain_the_shape_and_stick_out_as_stated(name):
+    (shape, distance), rng = SHAPES[name], np.random.default_rng(0)
+    centres, radii, padding = cover([shape], TOLERANCE)
+    # Rounding puts many points on faces, edges and corners.
+    points = (rng.uniform(-0.14, 0.14, (400_000, 3)) / 0.005).round() * 0.005
+    inside = points[distance(points) < 1e-12]
+    assert len(inside) > 100
+    assert ((cdist(inside, centres) - radii).min(axis=1) <= 1e-12).all()
+
+    directions = rng.normal(size=(500, 1, 3))
+    skin = centres + radii[:, None] * directions / np.linalg.norm(directions, axis=2)[..., None]
+    assert padding / 2 < distance(skin.reshape(-1, 3)).max() <= padding < 1.5 * TOLERANCE
+
+
+def test_a_mesh_with_a_hole_is_covered_on_its_surface():
+    triangles = box_triangles((0.1, 0.1, 0.1))[2:]
+    centres, radii, _ = cover([Mesh(triangles, position=(1, 0, 0))], TOLERANCE)
+    weights = np.random.default_rng(0).dirichlet([0.3] * 3, 2000)
+    points = (weights @ triangles).reshape(-1, 3) + np.array([1, 0, 0])
+    assert ((cdist(points, centres) - radii).min(axis=1) <= 0).all()
+
+
+def test_the_user_is_told_of_padding(caplog):
+    links = {"post": [], "rod": [Box((0.1, 0.1, 0.1), position=(1, 0, 0))]}
+    wall = Sphere(1, position=(2.052, 0, 0), name="wall")
+    space = ArmSpace(Robot("block", links, pointer().joints), [wall], tolerance=0.02)
+    millimetres = f"{1000 * space.padding['rod']:.1f} mm"
+    assert millimetres in caplog.text
+    assert millimetres in repr(space)
+    assert f"'rod' hits 'wall', once padded by up to {millimetres}" in space.fault(np.zeros(1))
