@@ -87,7 +87,7 @@ def _essence(element: ElementTree.Element) -> ElementTree.Element:
         if len(words) != 3:
             raise PathoptError(f"{name} must be three numbers with spaces, got {copy.get(name)!r}")
         copy.set(name, " ".join(word.rstrip(",") for word in words))
-    copy.extend(_essence(child) for child in element if child.tag in kept)
+    copy.extend([_essence(child) for child in element if child.tag in kept])
     return copy
 
 

@@ -76,6 +76,8 @@ class Greedy:
         cost_rate: c_s.
         alpha: α, with distances measured in the bounds' longest side.
         candidates: the maximum is taken over this many segments, drawn afresh for each test.
+        iterations: the most segments to test. In the plane it stops by itself long before. In many
+            dimensions a collision rules out too little, and it would go on for minutes.
         histogram: p₀. By default it is learned once for each space, from 100,000 segments. No
             budget could pay for that through a callback, so there a budgeted run takes p₀ = 1.
     """
@@ -83,11 +85,13 @@ class Greedy:
     cost_rate: float = 0.01
     alpha: float = 20.0
     candidates: int = 1000
+    iterations: int = 2000
     histogram: Histogram | None = None
 
     def __post_init__(self) -> None:
         inputs.positive("cost_rate", self.cost_rate)
         inputs.positive("alpha", self.alpha)
+        inputs.count("iterations", self.iterations)
         inputs.count("candidates", self.candidates, least=1)
 
     def rule(self, task: Task) -> Rule:
@@ -109,4 +113,5 @@ class Greedy:
                 Fatigue(kinds=2),
             ),
             dimension=space.dimension,
+            most_tests=self.iterations,
         )

@@ -45,7 +45,7 @@ def test_chosen_joints_are_read_by_name(run):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--start", 0, 1.57, 0, 0, 0, 0], "hits 'shelf'"),
+        (["--start", 0, 0.9, 0, 0, 0, 0], "hits 'shelf'"),
         (["--joints", "leg"], "choose from"),
         (["--ignore", "hand"], "two names"),
         (["--hold", "tilt"], "lift=0.2"),

@@ -117,7 +117,9 @@ def test_scenes_loads_and_pairs_compile_nothing():
     space.valid(START), space.motions_valid(START, GOAL)
     with event.install_recorder("numba:compile") as compiled:
         built = kinematics._specialised.cache_info().misses
-        other = space.with_scene([Box((1, 1, 1), position=(2, 0, 0))]).attach("hand", Sphere(0.01))
+        other = space.with_scene([Box((1, 1, 1), position=(2, 0, 0))]).attach(
+            "hand", Sphere(0.001, position=(0, 0, 0.1))
+        )
         assert other.motions_valid(START, GOAL)[0]
     assert not compiled.buffer
     assert kinematics._specialised.cache_info().misses == built
@@ -127,7 +129,7 @@ def test_faults_name_what_is_wrong():
     space = shelf()
     assert space.contact(START) is None
     assert "outside the limits of joint 'lift'" in space.fault(np.array([0, 9, 0, 0, 0, 0.0]))
-    assert space.contact((0, 1.57, 0, 0, 0, 0))[1] == "shelf"
+    assert space.contact((0, 1.2, 0, 0, 0, 0))[1] == "bottle"
     empty = space.with_scene([])
     points = empty.sample(np.random.default_rng(0), 300)
     for q in points[~empty.valid(points)]:

@@ -159,7 +159,7 @@ def test_scenes(scene, expected):
     [
         (SCENE.replace("cylinder", "cone"), "line 3.*'cone'"),
         (SCENE.replace("0.4, 0.1", "0.4"), r"\[height, radius\]"),
-        (SCENE.replace("0, 0, 0, 1", "0, 0, 0, 0"), "unit quaternion"),
+        (SCENE.replace("0, 0, 0, 1", "0, 0, 90, 0"), "unit quaternion"),
         (SCENE.replace("collision_objects", "colision_objects"), "unknown key"),
         (SCENE + "      planes: [{coef: [0, 0, 1, 0]}]", "planes"),
         (SCENE + "      meshes: [{vertices: [[0, 0, 0]]}]", "meshes"),

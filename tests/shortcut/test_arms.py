@@ -6,8 +6,7 @@ from pathopt.cspaces.arms import ArmSpace, Box
 from pathopt.experiments.benchmarks.arms import judge
 from pathopt.experiments.examples.heron import GOAL, START
 from pathopt.planners import PLANNERS, rrt_connect
-from pathopt.shortcut import Learned, train
-from pathopt.shortcut.job import METHODS
+from pathopt.shortcut import Greedy, Learned, train
 
 from arms import clutter, free_points, pointer, shelf
 
@@ -29,7 +28,9 @@ def test_planners(planner, resolution):
     assert_good(shelf(), PLANNERS[planner](shelf(resolution), START, GOAL).path, START, GOAL)
 
 
-@pytest.mark.parametrize("method", [*METHODS, Learned(model=None)])
+@pytest.mark.parametrize(
+    "method", ["learned", "random", Greedy(candidates=100), Learned(model=None)]
+)
 @pytest.mark.parametrize("resolution", [None, 1 / 32, 1])
 def test_methods(planned, method, resolution):
     result = smooth(planned, shelf(resolution), method=method)
@@ -41,9 +42,13 @@ def test_methods(planned, method, resolution):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_result_is_free_and_passes_again(seed):
     space = clutter(seed)
-    start, goal = free_points(space, seed, 2)
-    result = smooth(rrt_connect(space, start, goal).path, space, seed=seed)
-    assert_good(space, result.path, start, goal)
+    walk = [*free_points(space, seed, 1)]
+    for target in space.sample(np.random.default_rng(seed), 300):
+        step = space.interpolate(walk[-1], target, 0.15)[0]
+        walk += [step] if space.motions_valid(walk[-1], step)[0] else []
+    result = smooth(walk, space, seed=seed)
+    assert result.length < space.length(walk) / 2
+    assert_good(space, result.path, walk[0], walk[-1])
     assert space.motions_valid(result.path[:-1], result.path[1:]).all()
     assert not smooth(result.path, space).repaired
 
@@ -75,7 +80,7 @@ def test_ends_a_rounding_error_beyond_the_limits_are_kept():
 
 def test_errors_name_the_link_and_the_obstacle():
     with pytest.raises(BlockedGoalError, match=r"in collision: '\w+' hits 'shelf'"):
-        smooth([START, (0, 1.57, 0, 0, 0, 0)], shelf())
+        smooth([START, (0, 0.9, 0, 0, 0, 0)], shelf())
     with pytest.raises(PathoptError, match=r"row 1.*joint 'lift'"):
         smooth([START, (0, 9, 0, 0, 0, 0), GOAL], shelf())
 
