@@ -10,15 +10,14 @@ import pytest
 from pathopt import load_space
 
 ROOT = Path(__file__).parent.parent
+PAGES = ("smoothing", "learned", "spaces", "ompl", "arms")
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/smoothing.md", "docs/learned.md", "docs/spaces.md", "docs/ompl.md"]
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_python_examples(page, tmp_path, monkeypatch):
     if "ompl" in page:
         pytest.importorskip("ompl")

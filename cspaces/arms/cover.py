@@ -23,6 +23,8 @@ from pathopt.cspaces.arms.shapes import Mesh, Outline, Primitive, Shape, Sphere,
 
 MOST_SPHERES = 250  # for one shape, whose tolerance is loosened until that is enough
 
+_LOOSEST = 0.05  # tolerance, as a part of a shape's diagonal, so that fingers stay slim
+_SHELL = 1.5 * math.sqrt(3) + 1  # pitches, at most, from the surface to an empty cell
 _CELLS_A_TOLERANCE = 4
 _MOST_CELLS = 400_000
 _SITES, _CANDIDATES, _VOTERS = 20_000, 200, 1000  # cells that a greedy step looks at
@@ -80,6 +82,7 @@ def _triangles(shape: Shape) -> Blocks:
 def _spheres(form: Outline | Blocks, tolerance: float) -> Matrix:
     """A row for each: its centre, its radius and how far it sticks out."""
     sides = 2 * form.extents if isinstance(form, Outline) else np.ptp(form, axis=(0, 1))
+    tolerance = min(tolerance, _LOOSEST * math.hypot(*sides)) or tolerance
     while True:
         pitch = tolerance / _CELLS_A_TOLERANCE
         if np.prod(sides / pitch + 3) <= _MOST_CELLS:
@@ -141,18 +144,19 @@ def _voxelise(triangles: Blocks, pitch: float) -> _Solid:
         shell[tuple(np.where(sides, high, low).T)] = True
     solid = scipy.ndimage.binary_fill_holes(shell)
     cells = corner + (np.argwhere(solid) + 0.5) * pitch
-    # The shell's outer cells lie astride the surface, one pitch from the first empty ones.
-    depths = (scipy.ndimage.distance_transform_edt(solid)[solid] - 1.5) * pitch
+    steps = scipy.ndimage.distance_transform_edt(solid)
     surface = KDTree(
         np.concatenate([pieces[:, 0], pieces[:, 1], pieces[:, 2]]), balanced_tree=False
     )
 
     def least_depth(points: Matrix) -> Vector:
-        gaps = surface.query(points)[0]
-        unsure = shell[tuple(((points - corner) // pitch).astype(int).T)]
-        return np.where(unsure, -gaps, np.sqrt(np.maximum(gaps**2 - pitch**2, 0)))
+        """The nearest triangle may be an inner one, so the nearest empty cell is asked too."""
+        gaps, at = surface.query(points)[0], tuple(((points - corner) // pitch).astype(int).T)
+        nearest = np.where(shell[at], -gaps, np.sqrt(np.maximum(gaps**2 - pitch**2, 0)))
+        return np.asarray(np.maximum(nearest, (steps[at] - _SHELL) * pitch))
 
-    return _Solid(cells, pitch * math.sqrt(3) / 2, depths, least_depth)
+    # The shell's outer cells lie astride the surface, one pitch from the first empty ones.
+    return _Solid(cells, pitch * math.sqrt(3) / 2, (steps[solid] - 1.5) * pitch, least_depth)
 
 
 def _shred(triangles: Blocks, size: float) -> Blocks:

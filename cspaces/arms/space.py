@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from pathopt.core import inputs
 from pathopt.core.arrays import FlagMatrix, Flags, Floats, Matrix, Vector
 from pathopt.core.errors import PathoptError
+from pathopt.core.progress import on_terminal, silently
 from pathopt.cspaces.arms.body import Body, Part
 from pathopt.cspaces.arms.cover import cover
 from pathopt.cspaces.arms.geometry import ArmGeometry
@@ -19,7 +20,7 @@ from pathopt.cspaces.arms.kinematics import ROOT
 from pathopt.cspaces.arms.obstacles import Obstacles
 from pathopt.cspaces.arms.robot import Pair, Robot, require_distinct
 from pathopt.cspaces.arms.scene import Attachment, Scene, as_scene
-from pathopt.cspaces.arms.shapes import Primitive, Shape, transform
+from pathopt.cspaces.arms.shapes import Primitive, Shape, Sphere, transform
 from pathopt.cspaces.arms.skeleton import Skeleton
 from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.space import Space
@@ -41,7 +42,7 @@ class ArmSpace(Space):
         ignore_pairs: pairs of names, of links or objects, that may touch.
         resolution: None proves motions free. A step length samples them instead.
         tolerance: about how far the spheres that cover a shape may stick out of it, in metres.
-            By default, 0.8% of the robot's span.
+            By default, 0.8% of the robot's span. It is at most 5% of the shape's diagonal.
 
     Attributes:
         padding: how far they do, at most, for each link or load that is not made of spheres.
@@ -138,6 +139,8 @@ class ArmSpace(Space):
         cause = f"in collision: {pair[0]!r} hits {pair[1]!r}"
         if padding := sum(self.padding.get(name, 0.0) for name in pair):
             cause += f", once padded by up to {1000 * padding:.1f} mm; try a lower tolerance"
+        if {*pair} <= self.robot.links.keys():
+            cause += "; if they may touch, ignore that pair or list it in an SRDF"
         return cause
 
     def _check_points(self, checker: Checker, points: Matrix, free: Flags) -> None:
@@ -208,8 +211,11 @@ def _assemble(
     tolerance: float,
 ) -> _Assembly:
     skeleton = Skeleton(robot, joints, dict(held))
-    parts = [Part(link, link, cover(shapes, tolerance)) for link, shapes in robot.links.items()]
-    parts += [Part(load.name, load.link, cover(load.shapes, tolerance)) for load in attached]
+    solids = [(link, link, shapes) for link, shapes in robot.links.items()]
+    solids += [(load.name, load.link, load.shapes) for load in attached]
+    quick = all(isinstance(shape, Sphere) for *_, shapes in solids for shape in shapes)
+    tracked = (silently if quick else on_terminal)(solids, "Covering shapes with spheres")
+    parts = [Part(name, link, cover(shapes, tolerance)) for name, link, shapes in tracked]
     parts = [part for part in parts if len(part.cover.radii)]
     if padded := [part for part in parts if part.cover.padding > 0]:
         worst = max(padded, key=lambda part: part.cover.padding)
