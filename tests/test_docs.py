@@ -10,7 +10,7 @@ import pytest
 from pathopt import load_space
 
 ROOT = Path(__file__).parent.parent
-PAGES = ("smoothing", "learned", "spaces", "ompl", "arms")
+PAGES = ("smoothing", "learned", "spaces", "ompl", "arms", "belief", "reasoning")
 
 
 def blocks(page, language):

@@ -46,7 +46,7 @@ class _Cells(PointList):
 class ArmGeometry(Geometry):
     probe: Probe
     resolution: float
-    jammed: bool  # an obstacle is in a link that cannot move
+    jammed: bool  # things collide that no joint can part
     starts: SingleVector  # the axes' values at time 0
     spans: SingleVector  # and their change by time 1
     times: SingleVector  # of the lanes

@@ -93,8 +93,8 @@ class Robot:
     def __post_init__(self) -> None:
         if len(self.links) > MOST_LINKS:
             raise PathoptError(f"a robot may have {MOST_LINKS} links, got {len(self.links)}")
-        require_distinct([joint.name for joint in self.joints], "there are two joints named {!r}")
-        require_distinct([joint.child for joint in self.joints], "link {!r} has two parents")
+        inputs.distinct([joint.name for joint in self.joints], "there are two joints named {!r}")
+        inputs.distinct([joint.child for joint in self.joints], "link {!r} has two parents")
         for joint in self.joints:
             inputs.choice(f"parent of {joint.name!r},", joint.parent, self.links)
             inputs.choice(f"child of {joint.name!r},", joint.child, self.links)
@@ -131,7 +131,9 @@ class Robot:
 
     @cached_property
     def exempt(self) -> frozenset[Pair]:
-        return frozenset(self._neighbours() if self.may_touch is None else self.may_touch)
+        return frozenset(
+            map(Pair, self._neighbours() if self.may_touch is None else self.may_touch)
+        )
 
     @cached_property
     def span(self) -> float:
@@ -180,14 +182,6 @@ class Robot:
         for a, b in combinations(carriers, 2):
             if a in carriers[b] or b in carriers[a]:
                 yield Pair((a, b))
-
-
-def require_distinct(names: Sequence[str], message: str) -> None:
-    seen: set[str] = set()
-    for name in names:
-        if name in seen:
-            raise PathoptError(message.format(name))
-        seen.add(name)
 
 
 def _leader(name: str, joints: Mapping[str, Joint]) -> Mimic:

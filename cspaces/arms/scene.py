@@ -51,9 +51,12 @@ class Scene:
                     f"pathopt.cspaces.arms, got {reprlib.repr(shape)}"
                 )
         base = inputs.floats("base", self.base)
-        if base.shape != (4, 4) or not np.allclose(base[:3, :3] @ base[:3, :3].T, np.eye(3)):
+        upright = base.shape == (4, 4) and base[3].tolist() == [0, 0, 0, 1]
+        if not upright or not np.allclose(base[:3, :3] @ base[:3, :3].T, np.eye(3), atol=1e-6):
             raise PathoptError("base must be a 4×4 pose, as from pose(position, orientation)")
         inputs.finite("base", base)
+        if not isinstance(self.held, Mapping):
+            raise PathoptError(f"held must be {{joint: value}}, got {reprlib.repr(self.held)}")
 
     @property
     def names(self) -> list[str]:

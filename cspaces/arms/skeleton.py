@@ -10,7 +10,7 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Floats, Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.arms.kinematics import AXIS, ROOT
-from pathopt.cspaces.arms.robot import Joint, Robot, require_distinct
+from pathopt.cspaces.arms.robot import Joint, Robot
 from pathopt.cspaces.arms.shapes import transform
 from pathopt.cspaces.arms.vectors import records
 
@@ -153,7 +153,7 @@ def _group(robot: Robot, joints: str | Sequence[str] | None) -> tuple[str, ...]:
     names = tuple(robot.free if joints is None else joints)
     for name in names:
         inputs.choice("free joint", name, robot.free)
-    require_distinct(names, "joints lists {!r} twice")
+    inputs.distinct(names, "joints lists {!r} twice")
     if not names:
         raise PathoptError("there is no joint to move")
     return names

@@ -16,16 +16,17 @@ from pathopt.core.progress import on_terminal, silently
 from pathopt.cspaces.arms.body import Body, Part
 from pathopt.cspaces.arms.cover import cover
 from pathopt.cspaces.arms.geometry import ArmGeometry
-from pathopt.cspaces.arms.kinematics import ROOT
 from pathopt.cspaces.arms.obstacles import Obstacles
-from pathopt.cspaces.arms.robot import Pair, Robot, require_distinct
+from pathopt.cspaces.arms.robot import Pair, Robot
 from pathopt.cspaces.arms.scene import Attachment, Scene, as_scene
 from pathopt.cspaces.arms.shapes import Primitive, Shape, Sphere, transform
 from pathopt.cspaces.arms.skeleton import Skeleton
+from pathopt.cspaces.arms.stillness import Stillness
 from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.space import Space
 
 _TOLERANCE = 0.008  # of the robot's span
+_MOST_MARGIN = 0.002
 _FINEST = 1e-6
 _CHECK_COST = 10.0
 
@@ -66,8 +67,13 @@ class ArmSpace(Space):
         self.robot, self.scene = robot, as_scene(scene)
         self.resolution, self.tolerance = resolution, tolerance
         names = [*robot.links, *(load.name for load in self.scene.attached)]
-        require_distinct(names, "there are two links or loads named {!r}")
-        self.ignore_pairs = _pairs(ignore_pairs, [*names, *self.scene.names])
+        inputs.distinct(names, "there are two links or loads named {!r}")
+        # Pairs that may touch go by name, so an obstacle would share its namesake's.
+        clash = "an obstacle and a link or load are both named {!r}; rename one"
+        inputs.distinct([*names, *{*self.scene.names}], clash)
+        self.ignore_pairs = _pairs(ignore_pairs or (), [*names, *self.scene.names])
+        if not isinstance(joints, Iterable | None):
+            raise PathoptError(f"joints must list names, or name a group; got {joints!r}")
 
         exempt = self._exempt_pairs()
         self._skeleton, self._parts, body = _assemble(
@@ -81,11 +87,18 @@ class ArmSpace(Space):
             else inputs.positive("tolerance", tolerance),
         )
         self.joints, self.margin = self._skeleton.joints, 2 * body.rounding
+        if self.margin > _MOST_MARGIN * robot.span:
+            widest = self.joints[np.abs(self._skeleton.bounds).max(axis=1).argmax()]
+            raise PathoptError(
+                f"the limits of {widest!r} are so wide that rounding could reach "
+                f"{1000 * self.margin:.3g} mm; narrow them, or make the joint continuous"
+            )
         self.padding = {p.name: p.cover.padding for p in self._parts if p.cover.padding > 0}
         touching = self._touching(exempt)
         to_root = np.asarray(np.linalg.inv(self.scene.base), np.float64)
         obstacles = Obstacles(self.scene.obstacles, to_root, touching)
-        self._jam = self._find_jam(touching)
+        still = Stillness(self._skeleton, self._parts, self.margin)
+        self._jam = still.in_obstacle(self.scene, touching) or still.in_itself(exempt)
         self._geometry = ArmGeometry(
             self._skeleton, body, obstacles, resolution=resolution, jammed=self._jam is not None
         )
@@ -95,7 +108,9 @@ class ArmSpace(Space):
         """This arm in another scene, or among other obstacles. Nothing is compiled."""
         if not isinstance(scene, Scene):
             scene = replace(self.scene, obstacles=as_scene(scene).obstacles)
-        names = {*self.robot.links, *scene.names, *(load.name for load in scene.attached)}
+        same = scene.obstacles is self.scene.obstacles  # or else "obstacle 0" is another thing
+        obstacles = scene.names if same else [shape.name for shape in scene.obstacles]
+        names = {*self.robot.links, *obstacles, *(load.name for load in scene.attached)}
         kept = [pair for pair in self.ignore_pairs if pair <= names]
         return ArmSpace(self.robot, scene, **{**self._options(), "ignore_pairs": kept})
 
@@ -152,8 +167,8 @@ class ArmSpace(Space):
         super()._check_motions(checker, starts, ends, free)
 
     def _exempt_pairs(self) -> set[Pair]:
-        exempt = {*self.robot.exempt, *self.scene.may_touch}
-        exempt -= {pair for pair, allowed in self.scene.may_touch.items() if not allowed}
+        exempt = {*self.robot.exempt, *map(Pair, self.scene.may_touch)}
+        exempt -= {Pair(pair) for pair, allowed in self.scene.may_touch.items() if not allowed}
         for load in self.scene.attached:
             for link in (load.link, *load.touching):
                 inputs.choice("link", link, self.robot.links)
@@ -165,19 +180,6 @@ class ArmSpace(Space):
         names = self.scene.names
         rows = [[Pair((part.name, name)) in exempt for name in names] for part in self._parts]
         return np.array(rows, np.bool_)
-
-    def _find_jam(self, touching: FlagMatrix) -> tuple[str, str] | None:
-        """A fixed link that is surely in an obstacle. Padding that dips into its table is not."""
-        for part, exempt in zip(self._parts, touching, strict=True):
-            mount = self._skeleton.mounts[part.link]
-            cores = part.cover.radii - part.cover.padding - self.margin
-            if mount.frame != ROOT or not (cores > 0).any():
-                continue
-            centres = transform(self.scene.base @ mount.pose, part.cover.centres[cores > 0])
-            for o in np.flatnonzero(~exempt).tolist():
-                if (self.scene.obstacles[o].depth(centres) > -cores[cores > 0]).any():
-                    return part.name, self.scene.names[o]
-        return None
 
     def _options(self) -> dict[str, Any]:
         names = ("joints", "ignore_pairs", "resolution", "tolerance")

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from pathopt.cli.bench import bench
+from pathopt.cli.example import example
 from pathopt.cli.options import join_lists
 from pathopt.cli.plan import plan
 from pathopt.cli.reproduce import reproduce
@@ -22,6 +23,7 @@ app = typer.Typer(
 app.command()(plan)
 app.command()(smooth)
 app.command()(reproduce)
+app.command()(example)
 app.command()(train)
 app.command()(bench)
 

@@ -6,12 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from pathopt.cli import options
 from pathopt.core.arrays import Matrix
-from pathopt.core.errors import PathoptError
 from pathopt.cspaces import ArmSpace, Space
 from pathopt.formats import paths, table
-
-_PICTURES = (".png", ".pdf", ".svg", ".jpg")
 
 
 @dataclass(frozen=True)
@@ -25,11 +23,7 @@ class Delivery:
     def __post_init__(self) -> None:
         if self._saves:
             paths.require_suffix(str(self.out))
-        if self.plot and self.plot.suffix.lower() not in _PICTURES:
-            raise PathoptError(f"--plot must end in one of {', '.join(_PICTURES)}, got {self.plot}")
-        for file in (self.out, self.plot):
-            if file and not file.parent.is_dir():
-                raise PathoptError(f"cannot write {file}: there is no folder {file.parent}")
+        options.require_writable(self.out, self.plot)
 
     @property
     def _saves(self) -> bool:

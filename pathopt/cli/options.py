@@ -31,7 +31,7 @@ Plot = Annotated[Path | None, Option(help="Draw to this .png, .pdf or .svg file.
 Json = Annotated[bool, Option("--json", help="Print the path and its figures as JSON.")]
 
 Srdf = Annotated[Path | None, Option(help="Arm: its SRDF. Without one, neighbours may touch.")]
-Scene = Annotated[Path | None, Option(help="Arm: a MoveIt scene's YAML.")]
+Scene = Annotated[list[Path] | None, Option(help="Arm: a MoveIt scene's YAML.")]
 Joints = Annotated[str | None, Option(metavar="A,B…", help="Arm: the joints to move, or a group.")]
 Ignore = Annotated[
     list[str] | None,
@@ -48,6 +48,7 @@ Tolerance = Annotated[
     Option(help="Arm: how many metres spheres may stick out of the shapes they cover."),
 ]
 
+_PICTURES = (".png", ".pdf", ".svg", ".jpg")
 _LISTS = ("--start", "--goal", "--bounds", "--keep")
 _NUMBERS = re.compile(r"[-+.,\d][-+.,\deE]*(?<=[\d,.])")
 
@@ -61,6 +62,14 @@ def join_lists(arguments: Sequence[str]) -> list[str]:
         joined.append(f"{word}={' '.join(values)}" if values else word)
         del rest[: len(values)]
     return joined
+
+
+def require_writable(out: Path | None, plot: Path | None) -> None:
+    if plot and plot.suffix.lower() not in _PICTURES:
+        raise PathoptError(f"--plot must end in one of {', '.join(_PICTURES)}, got {plot}")
+    for file in (out, plot):
+        if file and not file.parent.is_dir():
+            raise PathoptError(f"cannot write {file}: there is no folder {file.parent}")
 
 
 def numbers(option: str, text: str) -> list[float]:

@@ -13,7 +13,7 @@ from pathopt.formats import load_arm, load_space
 @dataclass(frozen=True)
 class Arm:
     srdf: Path | None
-    scene: Path | None
+    scenes: list[Path] | None
     joints: str | None
     ignore: list[str] | None
     hold: list[str] | None = None
@@ -25,11 +25,13 @@ class Arm:
         return any(value not in (None, []) for value in vars(self).values())
 
     def load(self, urdf: str) -> ArmSpace:
+        if len(self.scenes or ()) > 1:
+            raise PathoptError("give one --scene, with all the obstacles in it")
         joints = None if self.joints is None else _names(self.joints)
         return load_arm(
             urdf,
             srdf=self.srdf,
-            scene=self.scene,
+            scene=self.scenes[0] if self.scenes else None,
             joints=joints[0] if joints and len(joints) == 1 else joints,
             ignore_pairs=[_pair(text) for text in self.ignore or ()],
             held=dict(_setting(text) for text in self.hold or ()),

@@ -15,3 +15,11 @@ class BlockedGoalError(PathoptError):
 
 class NoPathError(PathoptError):
     """The budget ran out before a free path was found."""
+
+
+class TooLargeError(PathoptError):
+    """The problem is too large for this solver. The message names one that fits."""
+
+
+class ImpossibleObservationError(PathoptError):
+    """Something was observed to which the model gives no chance."""

@@ -114,6 +114,15 @@ def indices(name: str, value: Any, of: str) -> Indices:
     return array.astype(np.int64)
 
 
+def distinct(names: Iterable[str], message: str) -> None:
+    """``message`` has a place for the name that comes twice."""
+    seen: set[str] = set()
+    for name in names:
+        if name in seen:
+            raise PathoptError(message.format(name))
+        seen.add(name)
+
+
 def function(name: str, value: T) -> T:
     if value is not None and not callable(value):
         raise PathoptError(f"{name} must be a function, got {reprlib.repr(value)}")

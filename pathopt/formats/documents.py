@@ -34,7 +34,7 @@ def parse(text: str) -> Any:
             return json.loads(text, object_pairs_hook=_mapping)
         if len(text) > _LARGEST_YAML:
             raise PathoptError(f"YAML may have {_LARGEST_YAML:,} characters; use JSON for more")
-        document = yaml.load(text, _Loader)
+        document = yaml.load(text.rstrip().removesuffix("\n---"), _Loader)  # as ROS ends a message
         if _size(document, {}) > _MOST_NODES:
             raise PathoptError(f"its aliases expand to more than {_MOST_NODES:,} values")
     except json.JSONDecodeError as error:

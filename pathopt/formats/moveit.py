@@ -1,6 +1,6 @@
 """MoveIt's ``PlanningScene`` message, as YAML. What could affect a collision is used or refused."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import combinations
 
@@ -24,6 +24,8 @@ _DIMENSIONS = {
 }
 _ADD = (0, 2, "\0", "\x02", "0", "2", "add", "append")
 
+_Fixed = dict[int, moveit_schema.FixedFrame]  # by their places in the file
+
 
 def read(text: str, robot: Robot) -> Scene:
     document = documents.parse(text)
@@ -35,12 +37,14 @@ def read(text: str, robot: Robot) -> Scene:
 class _Reader:
     def __init__(self, message: moveit_schema.Scene, text: str, robot: Robot) -> None:
         self.message, self.text, self.robot = message, text, robot
-        self.frames = dict.fromkeys(_WORLD, np.eye(4))
-        for i, fixed in enumerate(message.fixed_frame_transforms):
-            with self._at("fixed_frame_transforms", i):
-                self._add_frame(fixed)
+        self.frames, self.base = dict.fromkeys(_WORLD, np.eye(4)), np.eye(4)
+        # The base may stand in a fixed frame, and a fixed frame may hang from a link.
+        unplaced = self._place_frames(dict(enumerate(message.fixed_frame_transforms)), links=())
         with self._at("robot_state"):
             self.held, self.base = self._held(), self._base()
+        for i, fixed in self._place_frames(unplaced, robot.links).items():
+            with self._at("fixed_frame_transforms", i):
+                self._frame(fixed.child_frame_id)
 
     def scene(self) -> Scene:
         message, obstacles, attached = self.message, list[Primitive](), []
@@ -68,33 +72,62 @@ class _Reader:
         if any(entry.scale != 1 for entry in message.link_scale):
             raise documents.fault(self.text, ("link_scale",), "only 1 is supported")
 
-    def _add_frame(self, fixed: moveit_schema.FixedFrame) -> None:
-        """MoveIt stores these backwards: the header names the frame, and the child is the world."""
-        name, child = fixed.header.frame_id.lstrip("/"), fixed.child_frame_id.lstrip("/")
-        matrix = fixed.transform.matrix()
-        if not np.allclose(matrix, np.eye(4)) and (name in _WORLD or name == child):
-            raise PathoptError("header.frame_id must name the frame, and child_frame_id the world")
-        self.frames.setdefault(child, np.eye(4))
-        self.frames[name] = self.frames[child] @ matrix
+    def _place_frames(self, todo: _Fixed, links: Collection[str]) -> _Fixed:
+        """Gives those that are left. MoveIt names the new frame in the header, and TF in the child,
+        so whichever of the two is known is taken to hold the other."""
+        left = {}
+        for i, fixed in todo.items():
+            ends = {fixed.header.frame_id.lstrip("/"), fixed.child_frame_id.lstrip("/")}
+            matrix, waits = fixed.transform.matrix(), ends & {*self.robot.links} - {*links}
+            if len(ends) == 1 and not ends & {*self.robot.links}:  # MoveIt's name for the world
+                self.frames.setdefault(min(ends), np.eye(4))
+            known = [name for name in ends if name in self.frames or name in links]
+            if waits or not known:
+                left[i] = fixed
+                continue
+            with self._at("fixed_frame_transforms", i):
+                first, last = self._frame(known[0]), self._frame(known[-1])
+                for name in ends - {*known}:
+                    self.frames[name] = first @ matrix
+                agrees = np.allclose(first @ matrix, last) or np.allclose(last @ matrix, first)
+                if len(known) == len(ends) and not agrees:
+                    raise PathoptError(f"{' and '.join(map(repr, known))} lie elsewhere already")
+        return left if len(left) == len(todo) else self._place_frames(left, links)
 
     def _held(self) -> dict[str, float]:
         state = self.message.robot_state.joint_state
         if len(state.name) != len(state.position):
             raise PathoptError(f"has {len(state.name)} joints but {len(state.position)} positions")
+        for name in state.name:
+            inputs.choice("joint", name, self.robot.leaders)
         values = zip(state.name, state.position, strict=True)
         return {name: value for name, value in values if name in self.robot.free}
 
     def _base(self) -> Matrix:
-        transforms = self.message.robot_state.multi_dof_joint_state.transforms
-        if len(transforms) > 1:
+        state = self.message.robot_state.multi_dof_joint_state
+        if len(state.transforms) > 1:
             raise PathoptError("only one multi-DOF joint is supported, which places the robot")
-        return transforms[0].matrix() if transforms else np.eye(4)
+        name = state.header.frame_id.lstrip("/")
+        if name == self.robot.root and not state.transforms:
+            return np.eye(4)
+        if not self.message.fixed_frame_transforms:  # then it can only be the world's own name
+            self.frames[name] = np.eye(4)
+        matrix = state.transforms[0].matrix() if state.transforms else np.eye(4)
+        return self._fixed_frame(name) @ matrix
+
+    def _fixed_frame(self, name: str) -> Matrix:
+        if name not in self.frames:
+            raise PathoptError(
+                f"unknown frame {name!r}; use world, a link, or one that fixed_frame_transforms "
+                "ties to them"
+            )
+        return self.frames[name]
 
     def _frame(self, frame_id: str) -> Matrix:
         """A link's frame is where the scene's own robot state puts it."""
         name = frame_id.lstrip("/")
         if name not in self.robot.links:
-            return inputs.choice("frame", name, self.frames)
+            return self._fixed_frame(name)
         if unknown := [j for j in self.robot.movers(name) if j not in self.held]:
             raise PathoptError(
                 f"frame {name!r} moves, and robot_state does not give {unknown[0]!r}"

@@ -115,7 +115,7 @@ class JointState(_Message):
 
 class MultiJointState(_Message):
     transforms: list[Transform] = []
-    header: Unused = None
+    header: Header = Header()
     joint_names: Unused = None
     twist: Unused = None
     wrench: Unused = None

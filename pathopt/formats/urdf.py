@@ -1,8 +1,10 @@
 """URDF, read through yourdfpy: a robot's joints and its collision shapes."""
 
+import difflib
 import io
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,12 +30,19 @@ _KEPT = {
     "collision": ("origin", "geometry"),
     "geometry": ("sphere", "box", "cylinder", "mesh"),
 }
+_ATTRIBUTES = {
+    "origin": ("xyz", "rpy"),
+    "mesh": ("filename", "scale"),
+    "mimic": ("joint", "multiplier", "offset"),
+}
 _TRIPLES = ("xyz", "rpy", "size")
 
 
 def read(text: str, folder: Path) -> Robot:
     """Meshes are looked for from this folder."""
     root = markup.parse_robot(text)
+    if root.find("link") is None:
+        raise PathoptError("has no <link>; is it an SRDF, given in place of the URDF?")
     links: dict[str, list[Shape]] = {}
     joints = []
     for element in root.findall("link"):
@@ -82,6 +91,14 @@ def _essence(element: ElementTree.Element) -> ElementTree.Element:
         raise PathoptError(f"a <geometry> must hold one of {', '.join(kept)}; got {tags}")
     if element.tag == "collision" and tags.count("geometry") != 1:
         raise PathoptError("a <collision> must hold one <geometry>")
+    for tag in {*tags} - {*kept}:
+        for meant in difflib.get_close_matches(tag, kept, cutoff=0.8):
+            raise PathoptError(f"has a <{tag}>; is that meant to be <{meant}>?")
+    for name in element.attrib.keys() - _ATTRIBUTES.get(element.tag, element.attrib):
+        known = ", ".join(_ATTRIBUTES[element.tag])
+        raise PathoptError(f"<{element.tag}> may have {known}, but has {name!r}")
+    if len(element.get("scale", "1").split()) not in (1, 3):
+        raise PathoptError(f"scale must be one number or three, got {element.get('scale')!r}")
     for name in element.attrib.keys() & _TRIPLES:
         words = element.attrib[name].split()
         if len(words) != 3:
@@ -148,7 +165,11 @@ def _triangles(file: Path) -> Blocks:
     with source.naming(file):
         if suffix not in _MESHES:
             raise PathoptError(f"a mesh must be one of {', '.join(_MESHES)}")
-        stream = io.BytesIO(source.read_bytes(file))
+        # trimesh would misplace or drop the faces in these three cases.
+        data = source.read_bytes(file)
+        if suffix == ".obj" and re.search(rb"(?m)^\s*f\s(.*\s)?-\d", data):
+            raise PathoptError("has faces with negative indices; save it as STL")
+        stream = io.BytesIO(data.replace(b"\t", b" ") if suffix == ".obj" else data)
         try:
             scene = trimesh.load_scene(stream, suffix[1:], process=False, skip_materials=True)
             # Of these formats, only COLLADA states its unit.
@@ -156,6 +177,8 @@ def _triangles(file: Path) -> Blocks:
             triangles = np.asarray(scene.triangles, np.float64)
         except Exception as error:  # each format's parser has errors of its own
             raise PathoptError(f"is not a mesh that can be read: {error}") from None
+        if suffix == ".stl" and data.lower().count(b"outer loop") > len(triangles):
+            raise PathoptError("is cut short: its last solid has no end")
         if not 0 < len(triangles) <= _MOST_TRIANGLES:
             raise PathoptError(
                 f"must have 1 to {_MOST_TRIANGLES:,} triangles, has {len(triangles):,}"

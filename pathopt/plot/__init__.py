@@ -2,6 +2,7 @@
 
 from pathopt.plot.arm import plot_arm, plot_joint, plot_sweep
 from pathopt.plot.curves import plot_mean
+from pathopt.plot.tree import plot_tree
 from pathopt.plot.world import plot_path, plot_space, plot_stages
 
 __all__ = [
@@ -12,4 +13,5 @@ __all__ = [
     "plot_space",
     "plot_stages",
     "plot_sweep",
+    "plot_tree",
 ]

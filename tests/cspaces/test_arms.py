@@ -145,6 +145,19 @@ def test_an_obstacle_in_the_base_blocks_everything():
     assert ArmSpace(space.robot, space.scene, ignore_pairs=[("base", "bolt")]).valid(START)[0]
 
 
+def test_a_pair_does_not_pass_to_another_unnamed_obstacle():
+    ball = Sphere(0.1, position=(1, 0, 0))
+    space = ArmSpace(pointer(), [ball], ignore_pairs=[("rod", "obstacle 0")])
+    assert space.valid([0])[0]
+    assert not space.with_scene([ball]).valid([0])[0]
+
+
+def test_limits_too_wide_for_single_precision_are_refused():
+    joint = Joint("turn", "revolute", "post", "rod", limits=(-999_999, 999_999))
+    with pytest.raises(PathoptError, match="'turn' are so wide"):
+        ArmSpace(Robot("winch", pointer().links, [joint]))
+
+
 def test_a_rounding_error_beyond_the_limits_is_accepted():
     space = shelf().with_scene([])
     limit = space.bounds[0, 1]
@@ -171,6 +184,8 @@ def test_copies_and_threads_agree():
         ({"joints": ["left", "left"]}, "lists 'left' twice"),
         ({"ignore_pairs": ["left", "right"]}, "must list pairs"),
         ({"ignore_pairs": [("left", "wall")]}, "'wall'"),
+        ({"scene": [Sphere(1, name="left")]}, "both named 'left'"),
+        ({"joints": 3}, "must list names"),
         ({"resolution": 0}, "resolution"),
         ({"scene": [(0, 0, 0, 1)]}, "must be a Sphere, Box"),
     ],

@@ -6,6 +6,7 @@ import trimesh
 import yourdfpy
 
 from pathopt import PathoptError, load_path, load_space
+from pathopt.experiments.examples import heron
 from pathopt.formats import load_arm, load_robot, load_scene
 
 URDF = """<?xml version="1.0"?>
@@ -26,6 +27,9 @@ SCENE = """world:
       primitive_poses: [{position: [1, 0, 0], orientation: [0, 0, 0, 1]}]
 """
 BALL = '<collision><geometry><sphere radius="0.01"/></geometry></collision>'
+FACET = (
+    "facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 1 1 0\nendloop\nendfacet\n"
+)
 LIMIT = '<limit lower="-1" upper="2" effort="1" velocity="1"/>'
 
 
@@ -98,6 +102,9 @@ def test_a_mesh_is_found_scaled_and_covered(address):
         ('radius="0.01"', 'radius="-1"', "radius"),
         ('xyz="1 0 0"', 'xyz="1 0"', "three numbers"),
         ('<child link="rod"/>', '<child link="rid"/>', "'rid'"),
+        ('xyz="1 0 0"', 'quat_xyzw="0 1 0 0"', "'quat_xyzw'"),
+        ("<visual>", "<colision/><visual>", "meant to be <collision>"),
+        ('<sphere radius="0.01"/>', '<mesh filename="a.stl" scale="1 1"/>', "scale"),
         ("</joint>", "", "line 10: not valid XML"),
         ("<robot ", '<!DOCTYPE r [<!ENTITY a "b">]><robot ', "entities"),
     ],
@@ -105,6 +112,30 @@ def test_a_mesh_is_found_scaled_and_covered(address):
 def test_bad_urdfs(old, new, message):
     with pytest.raises(PathoptError, match=f"a.urdf: .*{message}"):
         arm(URDF.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.obj", "v 0 0 0\nv 1 0 0\nv 1 1 0\nf -3 -2 -1\n", "negative indices"),
+        ("a.stl", f"solid a\n{FACET}endsolid a\nsolid b\n{FACET}", "cut short"),
+    ],
+)
+def test_a_mesh_that_would_lose_faces_is_refused(name, text, message):
+    Path(name).write_text(text)
+    with pytest.raises(PathoptError, match=message):
+        arm(URDF.replace('<sphere radius="0.01"/>', f'<mesh filename="{name}"/>'))
+
+
+def test_held_joints():
+    files = {"urdf": heron.URDF, "srdf": heron.SRDF}
+    assert "lift" not in load_arm(**files, held={"lift": 0.2}).joints
+    folded = load_arm(**files, joints="pan", held={"bend": 2.7, "tilt": 2.2})
+    assert {*folded.contact([0])} == {"hand", "upper_arm"}
+    with pytest.raises(PathoptError, match="outside its limits"):
+        load_arm(**files, held={"lift": 90})
+    with pytest.raises(PathoptError, match="also among"):
+        load_arm(**files, joints="arm", held={"lift": 0})
 
 
 def test_the_srdf_says_what_may_touch():
@@ -124,6 +155,13 @@ def test_the_srdf_says_what_may_touch():
 
 
 QUARTER = "{position: [0, 0, 0], orientation: [0, 0, 0.7071, 0.7071]}"
+ON_BENCH = SCENE + "      header: {frame_id: bench}\n"
+FIXED = """fixed_frame_transforms:
+  - header: {{frame_id: {}}}
+    child_frame_id: {}
+    transform: {{rotation: [0, 0, 0.7071, 0.7071]}}
+"""
+IN_ODOM = "robot_state: {multi_dof_joint_state: {header: {frame_id: odom}, transforms: [{}]}}"
 
 
 @pytest.mark.parametrize(
@@ -132,6 +170,10 @@ QUARTER = "{position: [0, 0, 0], orientation: [0, 0, 0.7071, 0.7071]}"
         (SCENE + f"      pose: {QUARTER}", [1]),
         (SCENE.replace("cylinder", "3").replace("[1, 0, 0]", "{x: -1, y: 0, z: 0}"), [2]),
         (SCENE.replace("[1, 0, 0]", "[1, 0, 0.22]"), []),
+        (SCENE + "---\n", [0]),
+        (ON_BENCH + FIXED.format("bench", "world"), [1]),
+        (ON_BENCH + FIXED.format("post", "bench"), [1]),
+        (SCENE + FIXED.format("odom", "world") + IN_ODOM, [3]),
         (
             SCENE + "      header: {frame_id: rod}\n"
             "robot_state: {joint_state: {name: [turn], position: [-1.57]}}",
@@ -169,6 +211,9 @@ def test_scenes(scene, expected):
         (SCENE + "  octomap: {octomap: {data: [1]}}", "octomap"),
         (SCENE + "link_padding: [{link_name: rod, padding: 0.1}]", "link_padding"),
         (SCENE + "link_scale: [{link_name: rod, scale: 2}]", "link_scale"),
+        (ON_BENCH + FIXED.format("bench", "wrold"), "'wrold'"),
+        (SCENE + FIXED.format("post", "world"), "elsewhere already"),
+        (SCENE + "robot_state: {joint_state: {name: [Turn], position: [1]}}", "'Turn'"),
         ("", "not a MoveIt scene"),
     ],
 )

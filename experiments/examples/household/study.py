@@ -1,0 +1,97 @@
+"""Solve a household problem, compare the baselines, and run one search."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from pathopt.belief import (
+    DecisionTree,
+    Evaluation,
+    Policy,
+    dynamic_programming,
+    evaluate,
+    execute,
+    greedy,
+    simulate,
+)
+from pathopt.core.errors import PathoptError
+from pathopt.experiments.examples.household.baselines import BASELINES
+from pathopt.experiments.examples.household.home import FLAT, Home, invent, load
+from pathopt.experiments.examples.household.model import Action, Search, State, Unlucky
+from pathopt.experiments.examples.household.robot import Robot
+from pathopt.experiments.examples.report import Options, Report
+from pathopt.experiments.report import Table
+
+_MOST_TO_SOLVE = 8  # locations
+_EFFORT = 5000  # locations × simulated searches
+_STEPS_SHOWN = 30
+
+
+def run(options: Options) -> Report:
+    home = _home(options)
+    search = Search(home.locations, home.distances(options.track))
+    small = len(home.locations) <= _MOST_TO_SOLVE
+    name, best = ("optimal", dynamic_programming(search)) if small else ("online", greedy(search))
+    policies = {name: best, **{name: make(search) for name, make in BASELINES.items()}}
+    worths = _compare(search, policies, options)
+    tree = DecisionTree.of(search, best) if small else None
+
+    robot = Robot(home, np.random.default_rng(options.seed))
+    steps = [(str(action), seen) for action, seen in execute(search, best, robot).steps]
+    figures = {
+        "expected_cost": {"optimal": None, **{name: w.cost for name, w in worths.items()}},
+        "margin": {name: worth.margin for name, worth in worths.items()},
+        "first_action": steps[0][0],
+        "search": [{"action": action, "result": seen} for action, seen in steps],
+    }
+    story = ", ".join(
+        f"{action} {'yes' if seen else 'no'}" for action, seen in steps[:_STEPS_SHOWN]
+    )
+    texts = {"The policy": tree} if tree else {}
+
+    def draw(figure: Figure) -> None:
+        title = f"One search by the {name} policy. Larger places are likelier."
+        robot.draw(figure.subplots()).set_title(title)
+
+    story += ", …" if len(steps) > _STEPS_SHOWN else ""
+    return Report(figures, [_table(worths)], {**texts, "One search": story}, draw, (7, 5.6), tree)
+
+
+def _home(options: Options) -> Home:
+    if options.locations is None:
+        return load(options.problem or FLAT)
+    if options.problem:
+        raise PathoptError("give a problem's file or a number of locations, not both")
+    return invent(options.locations, options.seed)
+
+
+def _compare(
+    search: Search, policies: Mapping[str, Policy[State, Action]], options: Options
+) -> dict[str, Evaluation]:
+    if len(search.locations) <= _MOST_TO_SOLVE:
+        return {name: evaluate(search, policy) for name, policy in policies.items()}
+    runs = max(_EFFORT // len(search.locations), 10)
+    return {
+        name: simulate(
+            Unlucky(search),
+            policy,
+            runs=10 * runs if name in BASELINES else runs,  # which are far quicker
+            seed=options.seed,
+            track=options.track,
+        )
+        for name, policy in policies.items()
+    }
+
+
+def _table(worths: Mapping[str, Evaluation]) -> Table:
+    rows = [
+        {"Policy": name.replace("_", " "), "Expected cost": worth.cost}
+        | (
+            {"± at 95%": worth.margin, "Runs": worth.runs}
+            if worth.runs
+            else {"At worst": worth.worst_cost}
+        )
+        for name, worth in worths.items()
+    ]
+    return Table("Household search", rows)

@@ -1,0 +1,27 @@
+"""What an example is given, and what it hands to the command line."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from pathopt.belief import DecisionTree
+from pathopt.core.progress import Track, silently
+from pathopt.experiments.report import Table
+
+
+class Options(NamedTuple):
+    seed: int = 0
+    track: Track = silently
+    problem: Path | None = None
+    locations: int | None = None
+
+
+class Report(NamedTuple):
+    figures: Mapping[str, Any]  # for JSON
+    tables: Sequence[Table]
+    texts: Mapping[str, object]  # by title
+    draw: Callable[[Figure], object]
+    size: tuple[float, float]  # of the picture, in inches
+    tree: DecisionTree | None = None

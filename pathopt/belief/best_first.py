@@ -1,0 +1,129 @@
+"""AO* (Martelli and Montanari 1973), with a lower bound beside the upper, so it can stop early."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Generic, NamedTuple
+
+from pathopt.belief.graph import MAX_BELIEFS
+from pathopt.belief.mdp import A, B, BeliefMDP, possible, require
+from pathopt.belief.policy import Solution
+from pathopt.core import inputs
+from pathopt.core.errors import PathoptError
+
+_ROUNDING = 1e-12
+
+
+def ao_star(
+    mdp: BeliefMDP[B, A],
+    *,
+    precision: float = 0.0,
+    max_beliefs: int = MAX_BELIEFS,
+    time_limit: float | None = None,
+) -> Solution[B, A]:
+    """Expand only the beliefs that the most hopeful policy reaches, going by ``mdp.bounds``.
+
+    It stops when the gap is within ``precision``, at either limit, or at Ctrl-C, and always gives
+    the best policy so far. Beyond the search, that policy looks one step ahead at the lower bound.
+    """
+    require(mdp, outcomes=True)
+    precision = inputs.non_negative("precision", precision)
+    limit = inputs.count("max_beliefs", max_beliefs)
+    seconds = math.inf if time_limit is None else inputs.non_negative("time_limit", time_limit)
+    search, deadline, reason = _Search(mdp), time.perf_counter() + seconds, ""
+    root = search.node(mdp.start)
+    try:
+        while not reason:
+            if root.gap <= precision:
+                reason = "converged"
+            elif len(search.nodes) >= limit:
+                reason = "max_beliefs"
+            elif time.perf_counter() >= deadline:
+                reason = "time_limit"
+            elif not search.deepen(root):
+                raise PathoptError("AO* cannot bound a loop of beliefs; use dynamic_programming")
+    except KeyboardInterrupt:
+        reason = "interrupted"
+    return Solution(search.act, root.lower, root.upper, len(search.nodes), reason)
+
+
+class _Arc(NamedTuple, Generic[B, A]):
+    action: A
+    reward: float  # expected
+    children: "list[tuple[float, _Node[B, A]]]"  # each with its discounted probability
+
+    def lower(self) -> float:
+        return self.reward + sum([p * child.lower for p, child in self.children])
+
+    def upper(self) -> float:
+        return self.reward + sum([p * child.upper for p, child in self.children])
+
+
+@dataclass(eq=False, slots=True)
+class _Node(Generic[B, A]):
+    belief: B
+    lower: float
+    upper: float
+    arcs: list[_Arc[B, A]] | None = None  # until it is expanded
+
+    @property
+    def gap(self) -> float:
+        gap = self.upper - self.lower
+        return 0.0 if gap < _ROUNDING * abs(self.upper) else gap
+
+    def revise(self) -> bool:
+        """Tighten the bounds by the children's, and say whether that changed them."""
+        old, arcs = (self.lower, self.upper), self.arcs
+        self.lower = max(self.lower, *map(_Arc.lower, arcs)) if arcs else 0.0
+        self.upper = min(self.upper, max(map(_Arc.upper, arcs))) if arcs else 0.0
+        if self.lower - self.upper > 1e-6 * (abs(self.upper) + abs(self.lower)):
+            raise PathoptError(f"bounds is wrong at or after {self.belief}: the two have crossed")
+        return (self.lower, self.upper) != old
+
+
+class _Search(Generic[B, A]):
+    def __init__(self, mdp: BeliefMDP[B, A]) -> None:
+        self.mdp, self.nodes = mdp, dict[B, _Node[B, A]]()
+
+    def node(self, belief: B) -> _Node[B, A]:
+        if belief not in self.nodes:
+            bounds = self.mdp.bounds(belief) if len(self.mdp.actions(belief)) else (0.0, 0.0)
+            self.nodes[belief] = _Node(belief, *bounds)
+        return self.nodes[belief]
+
+    def deepen(self, root: _Node[B, A]) -> bool:
+        """Follow the hopeful action and the widest gap to a tip, expand it, and revise back.
+
+        A node's other parents are revised when they are next passed. Says if anything was learned.
+        """
+        node, way = root, {root: None}
+        while node.arcs:
+            children = max(node.arcs, key=_Arc.upper).children
+            open_ = [
+                (p * child.gap, child) for p, child in children if child.gap and child not in way
+            ]
+            if not open_:
+                break
+            node = max(open_, key=lambda pair: pair[0])[1]
+            way[node] = None
+        is_tip = node.arcs is None
+        self._expand(node)
+        return sum(node.revise() for node in reversed(way)) > 0 or is_tip
+
+    def act(self, belief: B) -> A:
+        if not (arcs := self._expand(self.node(belief))):
+            raise PathoptError(f"there is nothing left to do given {belief}")
+        return max(arcs, key=lambda arc: (arc.lower(), arc.upper())).action
+
+    def _expand(self, node: _Node[B, A]) -> list[_Arc[B, A]]:
+        if node.arcs is None:
+            node.arcs = [self._arc(node.belief, a) for a in self.mdp.actions(node.belief)]
+        return node.arcs
+
+    def _arc(self, belief: B, action: A) -> _Arc[B, A]:
+        outcomes, chances = possible(self.mdp, belief, action), dict[_Node[B, A], float]()
+        for outcome in outcomes:
+            child = self.node(outcome.belief)
+            chances[child] = chances.get(child, 0.0) + self.mdp.discount * outcome.probability
+        reward = sum(outcome.probability * outcome.reward for outcome in outcomes)
+        return _Arc(action, reward, [(p, child) for child, p in chances.items()])

@@ -1,0 +1,99 @@
+"""What a policy is worth: exactly, or by simulation."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+from numpy.random import Generator
+
+from pathopt.belief.graph import MAX_BELIEFS, Graph
+from pathopt.belief.mdp import A, B, BeliefMDP, Simulator, require
+from pathopt.belief.policy import Policy, choose
+from pathopt.core import inputs
+from pathopt.core.errors import PathoptError
+from pathopt.core.progress import Track, on_terminal
+
+MOST_STEPS = 100_000  # of an episode
+
+_NEGLIGIBLE = 1e-9  # discount
+_REMEMBERED = 100_000  # decisions
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Attributes:
+    value: the mean return.
+    margin: its 95% confidence interval reaches this far to either side; 0 if it is exact.
+    worst: the least return that is possible, or that was seen.
+    runs: how many were simulated.
+    """
+
+    value: float
+    margin: float
+    worst: float
+    runs: int = 0
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.value - self.margin, self.value + self.margin
+
+    @property
+    def cost(self) -> float:
+        return 0.0 - self.value
+
+    @property
+    def worst_cost(self) -> float:
+        return 0.0 - self.worst
+
+
+def evaluate(
+    mdp: BeliefMDP[B, A], policy: Policy[B, A], *, max_beliefs: int = MAX_BELIEFS
+) -> Evaluation:
+    """Exactly, over every belief that the policy reaches."""
+    require(mdp, outcomes=True, otherwise="simulate")
+    options = functools.cache(functools.partial(choose, mdp, policy))
+    graph = Graph(mdp, options, max_beliefs, "use simulate")
+    return Evaluation(graph.solve()[0], 0.0, graph.worst())
+
+
+def simulate(
+    mdp: Simulator[B, A],
+    policy: Policy[B, A],
+    *,
+    runs: int = 1000,
+    steps: int | None = None,
+    seed: int = 0,
+    track: Track = on_terminal,
+) -> Evaluation:
+    """Over random episodes. A policy's decision in a belief is remembered, not asked for again.
+
+    Args:
+        steps: cut each episode off after so many. By default it runs to its end, or until the
+            discount is negligible.
+    """
+    require(mdp, outcomes=False)
+    runs, rng = (
+        inputs.count("runs", runs, least=2),
+        np.random.default_rng(inputs.count("seed", seed)),
+    )
+    steps = None if steps is None else inputs.count("steps", steps)
+    options = functools.lru_cache(_REMEMBERED)(functools.partial(choose, mdp, policy))
+    returns = np.array([_play(mdp, options, steps, rng) for _ in track(range(runs), "Simulating")])
+    margin = scipy.special.stdtrit(runs - 1, 0.975) * returns.std(ddof=1) / math.sqrt(runs)
+    return Evaluation(float(returns.mean()), float(margin), float(returns.min()), runs)
+
+
+def _play(
+    mdp: Simulator[B, A], options: Policy[B, tuple[A, ...]], steps: int | None, rng: Generator
+) -> float:
+    belief, total, weight = mdp.start, 0.0, 1.0
+    for _ in range(MOST_STEPS if steps is None else steps):
+        if weight < _NEGLIGIBLE or not (chosen := options(belief)):
+            return total
+        _, belief, reward, _ = mdp.sample(belief, chosen[0], rng)
+        total, weight = total + weight * reward, weight * mdp.discount
+    if steps is None:
+        raise PathoptError(f"an episode has not ended after {MOST_STEPS:,} steps; give steps")
+    return total

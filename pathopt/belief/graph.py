@@ -1,0 +1,166 @@
+"""The beliefs that can be reached, in arrays, and Bellman's equation on them."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Generic
+
+import numpy as np
+import scipy
+
+from pathopt.belief.mdp import A, B, BeliefMDP, possible
+from pathopt.core import inputs
+from pathopt.core.arrays import Indices, Vector
+from pathopt.core.compile import inline, kernel
+from pathopt.core.errors import PathoptError, TooLargeError
+from pathopt.core.struct import Struct
+
+MAX_BELIEFS = 300_000
+
+_OUTCOMES_A_BELIEF = 30  # on average, at most
+_SURVEY_AT = 10_000  # beliefs
+_MOST_WORK = 3e9  # outcomes backed up, where a sweep counts as 1,000 more
+_PRECISION = 1e-14
+
+
+class _Table(Struct):
+    """Belief b has the actions from first_action[b] to first_action[b + 1]; and so for outcomes."""
+
+    first_action: Indices
+    first_outcome: Indices
+    targets: Indices
+    rewards: Vector
+    probabilities: Vector
+    discount: float
+
+    @kernel
+    def sweep(self, values: Vector, choices: Indices, unlucky: bool) -> float:
+        """Back up each belief, the last found first. Gives the largest relative change."""
+        change = 0.0
+        for b in range(len(values) - 1, -1, -1):
+            if self.first_action[b] < self.first_action[b + 1]:
+                # A tie keeps the old choice, so that a free loop never displaces its own exit.
+                best = self._worth(choices[b], values, unlucky)
+                for a in range(self.first_action[b], self.first_action[b + 1]):
+                    worth = self._worth(a, values, unlucky)
+                    if worth > best + _PRECISION * abs(best):
+                        best, choices[b] = worth, a
+                if best != values[b]:
+                    change = max(change, abs(best - values[b]) / (abs(best) + abs(values[b])))
+                values[b] = best
+        return change
+
+    @inline
+    def _worth(self, a: int, values: Vector, unlucky: bool) -> float:
+        mean, least = 0.0, math.inf
+        for o in range(self.first_outcome[a], self.first_outcome[a + 1]):
+            worth = self.rewards[o] + self.discount * values[self.targets[o]]
+            mean, least = mean + self.probabilities[o] * worth, min(least, worth)
+        return least if unlucky else mean
+
+
+class Graph(Generic[B, A]):
+    """Args:
+    options: the actions to follow from a belief.
+    advice: what to use instead, if there are too many beliefs.
+    """
+
+    def __init__(
+        self,
+        mdp: BeliefMDP[B, A],
+        options: Callable[[B], Sequence[A]],
+        max_beliefs: int,
+        advice: str,
+    ) -> None:
+        limit = inputs.count("max_beliefs", max_beliefs, least=1)
+        beliefs, numbers, actions = [mdp.start], {mdp.start: 0}, list[A]()
+        first_action, first_outcome, targets = [0], [0], list[int]()
+        rewards, probabilities, surveyed = list[float](), list[float](), False
+        for belief in beliefs:
+            for action in options(belief):
+                for _, after, reward, probability in possible(mdp, belief, action):
+                    target = numbers.setdefault(after, len(beliefs))
+                    if target == len(beliefs):
+                        beliefs.append(after)
+                    targets.append(target)
+                    rewards.append(reward)
+                    probabilities.append(probability)
+                actions.append(action)
+                first_outcome.append(len(targets))
+            first_action.append(len(actions))
+            too_many = len(beliefs) > limit or len(targets) > _OUTCOMES_A_BELIEF * limit
+            if not (too_many or surveyed) and len(beliefs) > _SURVEY_AT:
+                too_many, surveyed = _surely_exceeds(limit, mdp, options), True
+            if too_many:
+                raise TooLargeError(f"there is more to reach than max_beliefs={limit}; {advice}")
+        self.beliefs, self.actions, self._table = beliefs, actions, _Table()
+        table = self._table
+        table.first_action, table.first_outcome = np.array(first_action), np.array(first_outcome)
+        table.targets, table.rewards = np.array(targets, np.int64), np.array(rewards, np.float64)
+        table.probabilities, table.discount = np.array(probabilities, np.float64), mdp.discount
+
+    def solve(self) -> tuple[float, dict[B, A]]:
+        """The start's value, and the best action in each belief. With no loops, both are exact."""
+        self._require_an_end(np.arange(len(self.actions)))
+        value, choices = self._iterate(unlucky=False)
+        if value is None:
+            raise PathoptError("the values do not settle; add a discount, or use Horizon(…, steps)")
+        acting = np.flatnonzero(np.diff(self._table.first_action))
+        self._require_an_end(choices[acting])
+        pairs = zip(acting.tolist(), choices[acting].tolist(), strict=True)
+        return value, {self.beliefs[b]: self.actions[a] for b, a in pairs}
+
+    def worst(self) -> float:
+        """The start's value if every outcome is the worst: −∞ if a loop can cost without end."""
+        value, _ = self._iterate(unlucky=True)
+        return -math.inf if value is None else value
+
+    def _iterate(self, *, unlucky: bool) -> tuple[float | None, Indices]:
+        table = self._table
+        values, choices = np.zeros(len(self.beliefs)), table.first_action[:-1].copy()
+        sweeps = int(_MOST_WORK / (len(table.targets) + 1000))
+        if unlucky and table.discount == 1:  # as for shortest paths, more would mean a loop
+            sweeps = min(sweeps, len(values) + 1)
+        for _ in range(sweeps):
+            if table.sweep(values, choices, unlucky) <= _PRECISION:
+                return float(values[0]), choices
+        return None, choices
+
+    def _require_an_end(self, actions: Indices) -> None:
+        """With no discount, these actions must be able to end the episode from every belief."""
+        table, count = self._table, len(self.beliefs)
+        if table.discount < 1:
+            return
+        owners = np.repeat(np.arange(count), np.diff(table.first_action))
+        causes = np.repeat(np.arange(len(owners)), np.diff(table.first_outcome))
+        used = np.isin(causes, actions)
+        edges = table.targets[used], owners[causes[used]]
+        backwards = scipy.sparse.csr_array((np.ones(used.sum()), edges), (count, count))
+        ends = np.flatnonzero(np.diff(table.first_action) == 0)
+        steps = scipy.sparse.csgraph.dijkstra(backwards, indices=ends, min_only=True)
+        if np.isinf(steps).any():
+            raise PathoptError(
+                f"the episode would never end from {self.beliefs[np.isinf(steps).argmax()]}; "
+                "give the loop a cost and a way out, add a discount, or use Horizon(…, steps)"
+            )
+
+
+def _surely_exceeds(limit: int, mdp: BeliefMDP[B, A], options: Callable[[B], Sequence[A]]) -> bool:
+    """The birthday test, which refuses a huge problem long before counting could.
+
+    Of 6√n random walkers among n beliefs, some 18 pairs should meet. That none do has a chance
+    under 1e-7.
+    """
+    rng, enough = np.random.default_rng(0), 6 * math.isqrt(limit)
+    walkers = [mdp.start] * 2 * enough
+    for _ in range(12):
+        choices = [(b, actions) for b in walkers if len(actions := options(b))]
+        if len(choices) < enough:
+            break
+        walkers = []
+        for (belief, actions), (u, v) in zip(choices, rng.random((len(choices), 2)), strict=True):
+            outcomes = possible(mdp, belief, actions[int(u * len(actions))])
+            walkers.append(outcomes[int(v * len(outcomes))].belief)
+        going = [belief for belief in walkers if len(options(belief))][:enough]
+        if len(set(going)) == enough:
+            return True
+    return False

@@ -1,0 +1,33 @@
+"""A problem cut off after so many steps."""
+
+from collections.abc import Sequence
+from typing import Generic, NamedTuple
+
+from pathopt.belief.mdp import A, B, BeliefMDP, Outcome, require
+from pathopt.core import inputs
+
+
+class Timed(NamedTuple, Generic[B]):
+    belief: B
+    steps_left: int
+
+
+class Horizon(BeliefMDP[Timed[B], A]):
+    """It ends after ``steps`` actions at most, so that a problem with no end can be solved."""
+
+    def __init__(self, mdp: BeliefMDP[B, A], steps: int) -> None:
+        require(mdp, outcomes=True)
+        self.mdp, self.discount = mdp, mdp.discount
+        self.start = Timed(mdp.start, inputs.count("steps", steps))
+
+    def actions(self, belief: Timed[B]) -> Sequence[A]:
+        return self.mdp.actions(belief.belief) if belief.steps_left else ()
+
+    def outcomes(self, belief: Timed[B], action: A) -> Sequence[Outcome[Timed[B]]]:
+        return [
+            Outcome(seen, Timed(after, belief.steps_left - 1), reward, p)
+            for seen, after, reward, p in self.mdp.outcomes(belief.belief, action)
+        ]
+
+    def is_answer(self, action: A) -> bool:
+        return self.mdp.is_answer(action)

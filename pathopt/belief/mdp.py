@@ -1,0 +1,150 @@
+"""The belief MDP: all that a solver knows of a problem.
+
+In belief b, action a has an outcome with probability p, which pays r and leads to belief b′. The
+value of a belief is V(b) = maxₐ Σ p·(r + γ·V(b′)), or 0 if it has no actions. A cost is a negative
+reward. Beliefs, actions and observations are any hashable values.
+"""
+
+import math
+import reprlib
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from numpy.random import Generator
+
+from pathopt.core import inputs
+from pathopt.core.errors import ImpossibleObservationError, PathoptError
+
+B = TypeVar("B", bound=Hashable)
+A = TypeVar("A", bound=Hashable)
+
+ROUNDING = 1e-6  # allowed in a sum of probabilities
+
+
+class Outcome(NamedTuple, Generic[B]):
+    observation: Hashable
+    belief: B
+    reward: float
+    probability: float = 1.0
+
+
+class Simulator(Protocol[B, A]):
+    """A belief MDP that can be sampled. Subclass it to get the optional parts."""
+
+    start: B
+    discount: float = 1.0
+
+    @abstractmethod
+    def actions(self, belief: B) -> Sequence[A]:
+        """What may be done. With nothing, the episode is over."""
+
+    @abstractmethod
+    def sample(self, belief: B, action: A, rng: Generator) -> Outcome[B]: ...
+
+    def update(self, belief: B, action: A, observation: Any) -> Outcome[B]:
+        """The outcome in which this was observed. Only execution needs it."""
+        raise PathoptError(f"{type(self).__name__} needs update or outcomes to be executed")
+
+    def estimate(self, belief: B) -> float:
+        """A guess at V, for where a search is cut off."""
+        return 0.0
+
+    def bounds(self, belief: B) -> tuple[float, float]:
+        """The value of some policy, and a value that none exceeds. They let AO* prune."""
+        return -math.inf, math.inf
+
+    def is_answer(self, action: A) -> bool:
+        """Is it only a decision, which takes no function to execute?"""
+        return False
+
+
+class BeliefMDP(Simulator[B, A], Protocol[B, A]):
+    """One whose outcomes can be listed.
+
+    >>> class Retry(BeliefMDP):
+    ...     start = "failing"
+    ...
+    ...     def actions(self, belief):
+    ...         return ["try"] if belief == "failing" else []
+    ...
+    ...     def outcomes(self, belief, action):
+    ...         return [Outcome(True, "done", -1, 0.25), Outcome(False, "failing", -1, 0.75)]
+    >>> from pathopt.belief import dynamic_programming
+    >>> round(dynamic_programming(Retry()).cost, 9)
+    4.0
+    """
+
+    @abstractmethod
+    def outcomes(self, belief: B, action: A) -> Sequence[Outcome[B]]:
+        """Those with one observation may differ in reward, but not in belief."""
+
+    def sample(self, belief: B, action: A, rng: Generator) -> Outcome[B]:
+        left = rng.random()
+        for outcome in possible(self, belief, action):
+            left -= outcome.probability
+            if left < 0:
+                break
+        return outcome
+
+    def update(self, belief: B, action: A, observation: Any) -> Outcome[B]:
+        outcomes = observable(self, belief, action)
+        if [outcome.observation for outcome in outcomes] == [None]:
+            return outcomes[0]  # there is nothing to see, whatever a function returns
+        for outcome in outcomes:
+            if isinstance(observation, Hashable) and outcome.observation == observation:
+                return outcome
+        raise ImpossibleObservationError(
+            f"{action} gave {reprlib.repr(observation)}, which is impossible given {belief}; "
+            f"the model allows {reprlib.repr([outcome.observation for outcome in outcomes])}"
+        )
+
+
+def possible(mdp: BeliefMDP[B, A], belief: B, action: A) -> Sequence[Outcome[B]]:
+    """The outcomes that have a chance, once checked."""
+    outcomes, total, rewards = [], 0.0, 0.0
+    for outcome in mdp.outcomes(belief, action):
+        if p := outcome.probability:
+            outcomes.append(outcome)
+            total, rewards = total + (p if p > 0 else math.nan), rewards + outcome.reward
+    if not abs(total - 1) <= ROUNDING:
+        chances = reprlib.repr([outcome.probability for outcome in outcomes])
+        raise PathoptError(
+            f"the probabilities of {action} given {belief} must sum to 1, and none be negative; "
+            f"got {chances}"
+        )
+    if not math.isfinite(rewards):
+        raise PathoptError(f"the rewards of {action} given {belief} must be finite")
+    return outcomes
+
+
+def observable(mdp: BeliefMDP[B, A], belief: B, action: A) -> list[Outcome[B]]:
+    """One outcome for each observation, with its mean reward."""
+    merged: dict[Hashable, Outcome[B]] = {}
+    for seen, after, reward, p in possible(mdp, belief, action):
+        if old := merged.get(seen):
+            if old.belief != after:
+                raise PathoptError(f"{action} leads to two beliefs with one observation, {seen!r}")
+            reward = (old.probability * old.reward + p * reward) / (old.probability + p)
+            p += old.probability
+        merged[seen] = Outcome(seen, after, reward, p)
+    return list(merged.values())
+
+
+def require(mdp: object, *, outcomes: bool, otherwise: str = "uct or sparse_sampling") -> None:
+    """Check what a solver is handed."""
+    if Simulator not in type(mdp).__mro__ or not hasattr(mdp, "start"):
+        raise PathoptError(
+            "the problem must be a reasoning Problem, or subclass BeliefMDP or Simulator and have "
+            f"a start; got {reprlib.repr(mdp)}"
+        )
+    if outcomes and not hasattr(mdp, "outcomes"):
+        raise PathoptError(f"{type(mdp).__name__} lists no outcomes; use {otherwise}")
+    if inputs.positive("discount", getattr(mdp, "discount", None)) > 1:
+        raise PathoptError("discount must be at most 1")
+    try:
+        hash(mdp.start)
+    except TypeError:
+        raise PathoptError(
+            f"beliefs must be hashable, as tuples are; got {reprlib.repr(mdp.start)}"
+        ) from None

@@ -1,0 +1,186 @@
+"""A reasoning problem: which tests to pay for, and when to stop."""
+
+import math
+import numbers
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
+from typing import Any, ClassVar, NamedTuple
+
+from pathopt.belief.mdp import BeliefMDP, Outcome
+from pathopt.belief.reasoning.background import Background, as_distribution
+from pathopt.belief.reasoning.formula import Expression, Formula, constant, formula, together
+from pathopt.belief.reasoning.knowledge import Knowledge
+from pathopt.core import inputs
+from pathopt.core.errors import PathoptError
+
+# A number; {number: probability}; or a function of statements.
+Amount = float | Mapping[float, float] | Expression
+# A statement that must be known to hold, or a function of the Knowledge.
+Condition = str | Callable[[Knowledge], Any]
+
+
+@dataclass(frozen=True)
+class Test:
+    """A priced computation or measurement. It is run at most once.
+
+    Args:
+        cost: a number, ``{cost: probability}``, or a function of statements. What it turns out to
+            be is not observed. A reward is a negative cost.
+        reveals: its result: a statement, or a function of statements. By default the statement of
+            its own name, if there is one. For a noisy test, make its reading a statement.
+        requires: a statement that must be known to hold, or a function of the :class:`Knowledge`.
+    """
+
+    __test__: ClassVar[bool] = False  # for pytest
+
+    name: str
+    cost: Amount
+    _: KW_ONLY
+    reveals: Expression | None = None
+    requires: Condition | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A way to stop by choice. Its arguments are like a :class:`Test`'s."""
+
+    name: str
+    reward: Amount = 0.0
+    _: KW_ONLY
+    requires: Condition | None = None
+
+
+class _Action(NamedTuple):
+    query: Formula  # its result, and the part of its reward that statements decide
+    luck: Mapping[Any, float]  # the part that they do not
+    allowed: Callable[[Knowledge], Any]
+    least: float  # reward
+    most: float
+
+
+class Problem(BeliefMDP[Knowledge, str]):
+    """Its beliefs are :class:`Knowledge`, and its actions the names of tests and answers.
+
+    Args:
+        stop: the problem is solved as soon as this statement is known to hold, or this function
+            of the knowledge is true.
+
+    >>> from pathopt.belief import dynamic_programming
+    >>> from pathopt.belief.reasoning import Independent
+    >>> problem = Problem(
+    ...     Independent({"a": 0.9, "b": 0.5}),
+    ...     [Test("a", cost=1), Test("b", cost=2)],
+    ...     stop=lambda known: known.settles(lambda a, b: a and b),
+    ... )
+    >>> best = dynamic_programming(problem)
+    >>> best(problem.start), best.cost
+    ('b', 2.5)
+    """
+
+    def __init__(
+        self,
+        background: Background,
+        tests: Sequence[Test],
+        *,
+        answers: Sequence[Answer] = (),
+        stop: Condition | None = None,
+    ) -> None:
+        _check(background, tests, answers, stop)
+        self.background, self.tests, self.answers = background, tuple(tests), tuple(answers)
+        reveals = {
+            test.name: formula(test.name if test.reveals is None else test.reveals)
+            for test in tests
+            if test.reveals is not None or test.name in background.statements
+        }
+        self.start = Knowledge(background, reveals, {})
+        self._answers = {a.name: self._action(a, None, a.reward, 1) for a in answers}
+        self._tests = {t.name: self._action(t, reveals.get(t.name), t.cost, -1) for t in tests}
+        self._all = self._answers | self._tests
+        self._stop = (lambda _: False) if stop is None else self._condition(stop)
+        self._allowed = lru_cache(2**16)(self._find_allowed)
+
+    def actions(self, belief: Knowledge) -> Sequence[str]:
+        return self._allowed(belief)
+
+    def outcomes(self, belief: Knowledge, action: str) -> Sequence[Outcome[Knowledge]]:
+        query, luck, *_ = inputs.choice("test or answer", action, self._all)
+        return [
+            Outcome(seen, belief.after(action, seen), reward + extra, p * chance)
+            for (seen, reward), p in belief.distribution(query).items()
+            for extra, chance in luck.items()
+        ]
+
+    def is_answer(self, action: str) -> bool:
+        return action in self._answers
+
+    def estimate(self, belief: Knowledge) -> float:
+        """The best answer that can be given now; or failing that, one more test, the cheapest."""
+        allowed = self.actions(belief)
+        options = [name for name in allowed if name in self._answers] or allowed
+        means = (sum(o.probability * o.reward for o in self.outcomes(belief, a)) for a in options)
+        return max(means, default=0.0)
+
+    def bounds(self, belief: Knowledge) -> tuple[float, float]:
+        """At worst every test is paid for, and at best only those that earn something."""
+        tests = [test for name, test in self._tests.items() if name not in belief]
+        answers = self._answers.values()
+        return (
+            sum(min(test.least, 0) for test in tests) + min([0, *(a.least for a in answers)]),
+            sum(max(test.most, 0) for test in tests) + max([0, *(a.most for a in answers)]),
+        )
+
+    def _find_allowed(self, known: Knowledge) -> Sequence[str]:
+        if any(name in known for name in self._answers) or self._stop(known):
+            return ()
+        allowed = tuple(n for n, a in self._all.items() if n not in known and a.allowed(known))
+        if not allowed:
+            raise PathoptError(
+                f"given {known}, the problem is not solved, but no test or answer is allowed"
+            )
+        return allowed
+
+    def _action(
+        self, given: Test | Answer, reveals: Formula | None, amount: Amount, sign: int
+    ) -> _Action:
+        name = f"the {'reward' if sign > 0 else 'cost'} of {given.name!r}"
+        decided, luck = constant(0.0), {0.0: 1.0}
+        if isinstance(amount, Mapping):
+            luck = {sign * _number(name, x): p for x, p in as_distribution(name, amount).items()}
+        elif isinstance(amount, str | Formula) or callable(amount):
+            function, statements = formula(amount)
+            decided = Formula(lambda *values: sign * _number(name, function(*values)), statements)
+        else:
+            luck = {sign * _number(name, amount): 1.0}
+        query = together([reveals or constant(None), decided])
+        rewards = [reward + extra for _, reward in self.start.distribution(query) for extra in luck]
+        allowed = (lambda _: True) if given.requires is None else self._condition(given.requires)
+        return _Action(query, luck, allowed, min(rewards), max(rewards))
+
+    def _condition(self, condition: Condition) -> Callable[[Knowledge], Any]:
+        if callable(condition):
+            return condition
+        inputs.choice("statement", condition, self.background.statements)
+        return lambda known: known.holds(condition)
+
+
+def _number(name: str, value: Any) -> float:
+    if not isinstance(value, numbers.Real) or not math.isfinite(value):
+        raise PathoptError(f"{name} must be a finite number, got {value!r}")
+    return float(value)
+
+
+def _check(
+    background: Background, tests: Sequence[Test], answers: Sequence[Answer], stop: Hashable
+) -> None:
+    if not isinstance(background, Background):
+        raise PathoptError(
+            f"background must be a JointTable, Independent or BayesianNetwork, got {background!r}"
+        )
+    for kind, items in ((Test, tests), (Answer, answers)):
+        if not isinstance(items, Sequence) or not all(isinstance(item, kind) for item in items):
+            raise PathoptError(f"expected a list of {kind.__name__}, got {items!r}")
+    if not answers and stop is None:
+        raise PathoptError("a problem needs a way to end: give answers, or stop")
+    names = [*(test.name for test in tests), *(answer.name for answer in answers)]
+    inputs.distinct(names, "two tests or answers are named {!r}")

@@ -1,0 +1,105 @@
+"""A policy written out as a decision tree, which needs no model to be shown, stored or run."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from pathopt.belief.execution import Functions, Run, execute
+from pathopt.belief.graph import MAX_BELIEFS
+from pathopt.belief.mdp import A, B, BeliefMDP, Outcome, observable, require
+from pathopt.belief.policy import Policy, choose
+from pathopt.belief.sketch import MOST_LEAVES, Sketch, sketch
+from pathopt.core import inputs
+from pathopt.core.errors import TooLargeError
+
+END = -1
+
+
+class Node(NamedTuple):
+    action: str
+    branches: Sequence[Outcome[int]]  # each leads to a node's number, or to END
+    is_answer: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class DecisionTree(BeliefMDP[int, str]):
+    """It is itself a belief MDP, whose beliefs are its nodes and have one action each.
+
+    Ways that lead to one belief share a node. Actions become their text, and so do observations
+    that are not numbers, truth values or None.
+    """
+
+    nodes: Sequence[Node]
+    discount: float = 1.0
+
+    def __post_init__(self) -> None:
+        self.start = 0 if self.nodes else END
+        self._answers = {node.action for node in self.nodes if node.is_answer}
+
+    @classmethod
+    def of(
+        cls, mdp: BeliefMDP[B, A], policy: Policy[B, A], *, max_nodes: int = MAX_BELIEFS
+    ) -> Self:
+        require(mdp, outcomes=True, otherwise="simulate")
+        limit, beliefs, numbers = inputs.count("max_nodes", max_nodes), list[B](), dict[B, int]()
+
+        def number(belief: B) -> int:
+            if belief not in numbers and len(mdp.actions(belief)):
+                numbers[belief] = len(beliefs)
+                beliefs.append(belief)
+            if len(beliefs) > limit:
+                raise TooLargeError(
+                    f"the tree has more than max_nodes={limit}; execute the policy itself, or "
+                    "write out its first steps with Horizon"
+                )
+            return numbers.get(belief, END)
+
+        number(mdp.start)
+        nodes = []
+        for belief in beliefs:
+            (action,) = choose(mdp, policy, belief)
+            branches = [
+                Outcome(_plain(seen), number(after), float(reward), float(p))
+                for seen, after, reward, p in observable(mdp, belief, action)
+            ]
+            nodes.append(Node(str(action), branches, mdp.is_answer(action)))
+        return cls(nodes, mdp.discount)
+
+    def policy(self, belief: int) -> str:
+        return self.nodes[belief].action
+
+    def execute(self, functions: Functions[str]) -> Run[int, str]:
+        return execute(self, self.policy, functions)
+
+    def sketch(self, leaves: int = MOST_LEAVES) -> Sketch:
+        """As much of the top as has this many leaves."""
+        return sketch(self, inputs.count("leaves", leaves, least=1))
+
+    def actions(self, belief: int) -> Sequence[str]:
+        return () if belief == END else (self.nodes[belief].action,)
+
+    def outcomes(self, belief: int, action: str) -> Sequence[Outcome[int]]:
+        return self.nodes[belief].branches
+
+    def update(self, belief: int, action: str, observation: Any) -> Outcome[int]:
+        return super().update(belief, action, _plain(observation))
+
+    def is_answer(self, action: str) -> bool:
+        return action in self._answers
+
+    def __str__(self) -> str:
+        return "\n".join(self.sketch().lines())
+
+    def __repr__(self) -> str:
+        return f"<DecisionTree of {len(self.nodes)} nodes>"
+
+
+def _plain(observation: Any) -> Hashable:
+    """As JSON can hold it."""
+    if isinstance(observation, tuple):
+        return f"({', '.join(repr(_plain(part)) for part in observation)})"
+    value = observation.item() if isinstance(observation, np.generic) else observation
+    finite = isinstance(value, float) and np.isfinite(value)
+    return value if value is None or finite or type(value) in (bool, int, str) else str(value)
