@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Reversible
 from dataclasses import dataclass
 from typing import Generic, NamedTuple
 
@@ -40,11 +41,18 @@ def ao_star(
                 reason = "max_beliefs"
             elif time.perf_counter() >= deadline:
                 reason = "time_limit"
-            elif not search.deepen(root):
-                raise PathoptError("AO* cannot bound a loop of beliefs; use dynamic_programming")
+            elif not (search.deepen(root) or search.sweep(root)):
+                _require_only_rounding(root, search)
+                reason = "converged"
     except KeyboardInterrupt:
         reason = "interrupted"
     return Solution(search.act, root.lower, root.upper, len(search.nodes), reason)
+
+
+def _require_only_rounding(root: "_Node[B, A]", search: "_Search[B, A]") -> None:
+    settled = [abs(node.upper) for node in search.nodes.values() if not node.gap]
+    if not root.gap <= 1000 * _ROUNDING * max(settled, default=0.0):
+        raise PathoptError("AO* cannot bound a loop of beliefs; use dynamic_programming")
 
 
 class _Arc(NamedTuple, Generic[B, A]):
@@ -106,9 +114,26 @@ class _Search(Generic[B, A]):
                 break
             node = max(open_, key=lambda pair: pair[0])[1]
             way[node] = None
-        is_tip = node.arcs is None
-        self._expand(node)
-        return sum(node.revise() for node in reversed(way)) > 0 or is_tip
+        return self._learn(way)
+
+    def sweep(self, root: _Node[B, A]) -> bool:
+        """Where beliefs recur, the widest gaps can lead in a circle. So revise all that the hopeful
+        policy reaches, as LAO* does (Hansen and Zilberstein 2001)."""
+        reached, seen = [root], {root}
+        for node in reached:
+            for _, child in max(node.arcs, key=_Arc.upper).children if node.arcs else ():
+                if child.gap and child not in seen:
+                    seen.add(child)
+                    reached.append(child)
+        return self._learn(reached)
+
+    def _learn(self, nodes: Reversible[_Node[B, A]]) -> bool:
+        learned = False
+        for node in reversed(nodes):
+            learned |= node.arcs is None
+            self._expand(node)
+            learned |= node.revise()
+        return learned
 
     def act(self, belief: B) -> A:
         if not (arcs := self._expand(self.node(belief))):

@@ -120,9 +120,12 @@ def test_with_accurate_background_expected_utility_is_the_average_return(seed):
 
 def test_uct_nears_the_optimum_of_a_reasoning_problem():
     rng = np.random.default_rng(0)
-    problem = Puzzle(rng).problem(random_network(rng)[0])
-    best = dynamic_programming(problem).value
-    assert best - 0.15 < evaluate(problem, uct(problem, iterations=3000)).value <= best + 1e-9
+    problems = [Puzzle(rng).problem(random_network(rng)[0]) for _ in range(3)]
+    best = sum(dynamic_programming(problem).value for problem in problems)
+    rough, fine = (
+        best - sum(evaluate(p, uct(p, iterations=n)).value for p in problems) for n in (30, 4000)
+    )
+    assert -1e-9 <= fine < rough / 2
 
 
 def test_bayes_rule_and_preconditions():

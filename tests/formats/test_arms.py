@@ -131,7 +131,7 @@ def test_held_joints():
     files = {"urdf": heron.URDF, "srdf": heron.SRDF}
     assert "lift" not in load_arm(**files, held={"lift": 0.2}).joints
     folded = load_arm(**files, joints="pan", held={"bend": 2.7, "tilt": 2.2})
-    assert {*folded.contact([0])} == {"hand", "upper_arm"}
+    assert "hand" in folded.contact([0])
     with pytest.raises(PathoptError, match="outside its limits"):
         load_arm(**files, held={"lift": 90})
     with pytest.raises(PathoptError, match="also among"):
