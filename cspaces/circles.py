@@ -47,6 +47,10 @@ class CircleSpace(Space):
         self._tree = BallTree(self.centers[matter], reaches[matter], box)
         super().__init__(self._tree, check_cost=self._tree.depth)
 
+    def _widened(self, margin: float) -> Space:
+        radius = self.robot_radius + margin
+        return CircleSpace(self.centers, self.radii, bounds=self.bounds, robot_radius=radius)
+
     def _check_motions(self, checker: Checker, starts: Matrix, ends: Matrix, free: Flags) -> None:
         if len(self._tree.radii) <= MOST_BALLS and len(starts) >= _WORTH_A_SIEVE:
             Sieve(self._tree).check_motions(checker, starts, ends, free)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -90,8 +91,35 @@ class FunctionSpace(Space):
         free[free] = self._callbacks.ask_points(points[free])
         return free
 
+    def _widened(self, margin: float) -> Space | None:
+        ask, metric = self._callbacks.ask, self.geometry.metric
+        if ask.clearance is None:
+            return None
+        clearance = partial(_less, ask.clearance, margin)
+        # With a margin, clearance is the stricter test of a point.
+        functions = ask._replace(
+            clearance=clearance, is_valid=ask.is_valid and partial(_both, ask.is_valid, clearance)
+        )
+        return FunctionSpace(
+            bounds=self.bounds,
+            resolution=self.resolution,
+            wrap=np.flatnonzero(metric.periods),
+            weights=metric.weights,
+            batched=self._callbacks.batched,
+            check_cost=self.check_cost,
+            **functions._asdict(),
+        )
+
     def __repr__(self) -> str:
         return f"<FunctionSpace in {self.bounds.tolist()}>"
+
+
+def _less(clearance: Callable[[Any], Any], margin: float, q: Any) -> Any:
+    return np.subtract(clearance(q), margin)
+
+
+def _both(is_valid: Callable[[Any], Any], clearance: Callable[[Any], Any], q: Any) -> Any:
+    return np.logical_and(is_valid(q.copy()), clearance(q) >= 0)
 
 
 def _periods(box: Matrix, wrap: Iterable[int]) -> Vector:

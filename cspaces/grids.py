@@ -63,6 +63,12 @@ class GridSpace(Space):
         x, y = self._x_axis
         return inputs.floats("cells", cells) @ np.array([[x, y], [-y, x]]) + self.origin[:2]  # type: ignore[no-any-return]
 
+    def _widened(self, margin: float) -> Space:
+        radius = self.robot_radius + margin
+        return GridSpace(
+            self.occupied, resolution=self.resolution, origin=self.origin, robot_radius=radius
+        )
+
     def __repr__(self) -> str:
         height, width = self.occupied.shape
         return f"<GridSpace of {width}×{height} cells in {self.bounds.tolist()}>"

@@ -47,7 +47,7 @@ class PolygonSpace(Space):
         # What is far outside the bounds could only cost precision.
         margin = 2 * radius + np.ptp(box, axis=1) / 8
         near = shapely.box(*(box[:, 0] - margin), *(box[:, 1] + margin))
-        parts = _parts(shapely.make_valid(_geometries(obstacles), method="structure"))
+        self._given = parts = _parts(shapely.make_valid(_geometries(obstacles), method="structure"))
         self.obstacles: Any = _parts(shapely.intersection(shapely.union_all(parts), near))
         kinds = shapely.get_dimensions(self.obstacles)
         self.posts, self.walls, self.solids = (self.obstacles[kinds == kind] for kind in range(3))
@@ -63,6 +63,11 @@ class PolygonSpace(Space):
             edges = np.concatenate([_ring_edges(free), walls])
             outline = PointRobot(edges, box, NO_RASTER)
         super().__init__(outline, check_cost=4 * outline.depth)
+
+    def _widened(self, margin: float) -> Space:
+        return PolygonSpace(
+            self._given, bounds=self.bounds, robot_radius=self.robot_radius + margin
+        )
 
     def __repr__(self) -> str:
         return f"<PolygonSpace of {len(self.obstacles)} obstacles in {self.bounds.tolist()}>"

@@ -29,6 +29,8 @@ class Space:
     calls_python = False
     """Whether a check runs the user's Python code."""
 
+    _narrow: "tuple[Space, float] | None" = None  # what it was before a margin was added
+
     def __init__(self, geometry: Geometry, *, check_cost: float) -> None:
         self.geometry = geometry
         self.check_cost = inputs.positive("check_cost", check_cost)
@@ -42,6 +44,24 @@ class Space:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "spares": {}}
+
+    def with_margin(self, margin: float) -> "Space":
+        """This space, in which the robot must also keep this far from the obstacles."""
+        if inputs.non_negative("margin", margin) == 0:
+            return self
+        if (wide := self._widened(margin)) is None:
+            raise PathoptError(
+                "a margin needs known obstacles or a clearance function; build it into your checker"
+            )
+        wide._narrow = self, margin
+        return wide
+
+    def tube(self, radius: float) -> "Space | None":
+        """A space in which a motion passes only if all within this distance of it is free here."""
+        return self._widened(radius)
+
+    def _widened(self, margin: float) -> "Space | None":
+        return None
 
     def sample(self, rng: np.random.Generator, count: int) -> Matrix:
         """(count, d) uniform configurations, free or not."""
@@ -134,6 +154,8 @@ class Space:
 
     def fault(self, q: Vector) -> str:
         """What is wrong with a configuration that is not valid, in words that follow "it is"."""
+        if self._narrow and self._narrow[0].valid(q)[0]:
+            return f"free, but nearer to an obstacle than the margin of {self._narrow[1]:g}"
         inside = self.geometry.admits(q)
         return "in collision" if inside else f"outside the bounds {self.bounds.tolist()}"
 

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.budget import Budget
 from pathopt.core.progress import on_terminal
+from pathopt.core.workers import Spread
 from pathopt.cspaces import CircleSpace, Space
 from pathopt.cspaces.checker import Checker, Geometry
 from pathopt.cspaces.metric import interpolate, nearest_fraction
@@ -54,7 +55,7 @@ class Disguise(Geometry):
         return False
 
 
-def models(*, queries: int, seed: int) -> Iterator[Model]:
+def models(*, queries: int, seed: int, spread: Spread = map) -> Iterator[Model]:
     """Train from nothing. Gives the model after each round."""
     names = [move.name for move in Learned.moves]
     blank = fit.untrained(names, np.random.default_rng(0))
@@ -72,6 +73,7 @@ def models(*, queries: int, seed: int) -> Iterator[Model]:
         queries=queries,
         seed=seed,
         track=on_terminal,
+        spread=spread,
     )
 
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.arrays import Blocks, Matrix, Vector
 from pathopt.core.budget import Budget
+from pathopt.core.display import attributes
 from pathopt.core.errors import NoPathError
 from pathopt.core.points import PointList
 from pathopt.core.random import Stream
@@ -29,6 +30,7 @@ class Plan:
     Attributes:
         path: (n, d), from exactly the start to exactly the goal.
         infeasible: (m, d), the colliding configurations met. ``smooth`` can use them.
+        tree: (k, 2, d), the edges that a tree planner grew, if it was asked to keep them.
     """
 
     path: Matrix = field(repr=False)
@@ -36,10 +38,14 @@ class Plan:
     motion_checks: int
     state_checks: int
     _metric: Metric = field(repr=False)
+    tree: Blocks | None = field(default=None, repr=False)
 
     @property
     def length(self) -> float:
         return float(self._metric.distances(self.path[:-1], self.path[1:]).sum())
+
+    def _repr_html_(self) -> str:
+        return attributes(self, "length", "motion_checks", "state_checks")
 
 
 class Explorer(Struct):

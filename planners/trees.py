@@ -1,10 +1,12 @@
 """RRT (LaValle 1998) and RRT-Connect (Kuffner and LaValle 2000)."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Indices, Vector
+from pathopt.core.arrays import Blocks, Indices, Vector
 from pathopt.core.compile import kernel
 from pathopt.core.errors import PathoptError
 from pathopt.core.points import PointList
@@ -27,6 +29,7 @@ def rrt(
     goal_bias: float = 0.05,
     max_checks: int | None = DEFAULT_CHECKS,
     time_limit: float | None = None,
+    keep_tree: bool = False,
 ) -> Plan:
     """Grow a tree from the start toward random samples until it reaches the goal.
 
@@ -35,6 +38,7 @@ def rrt(
         goal_bias: the share of samples that are the goal.
         max_checks: the most motion checks to make.
         time_limit: the most seconds to take.
+        keep_tree: put its edges in the plan, to be drawn.
 
     Raises:
         BlockedStartError, BlockedGoalError, NoPathError.
@@ -46,7 +50,9 @@ def rrt(
     """
     if inputs.positive("goal_bias", goal_bias) > 1:
         raise PathoptError(f"goal_bias must be at most 1, got {goal_bias:g}")
-    return _plan(space, start, goal, seed, step, float(goal_bias), max_checks, time_limit)
+    return _plan(
+        space, start, goal, seed, step, float(goal_bias), max_checks, time_limit, keep_tree
+    )
 
 
 def rrt_connect(
@@ -58,12 +64,13 @@ def rrt_connect(
     step: float | None = None,
     max_checks: int | None = DEFAULT_CHECKS,
     time_limit: float | None = None,
+    keep_tree: bool = False,
 ) -> Plan:
     """Grow trees from both ends, each reaching for the other's newest vertex.
 
     Usually the quickest planner. Arguments and errors are as for :func:`rrt`.
     """
-    return _plan(space, start, goal, seed, step, None, max_checks, time_limit)
+    return _plan(space, start, goal, seed, step, None, max_checks, time_limit, keep_tree)
 
 
 def _plan(
@@ -75,6 +82,7 @@ def _plan(
     goal_bias: float | None,
     max_checks: int | None,
     time_limit: float | None,
+    keep_tree: bool,
 ) -> Plan:
     a, b = endpoints(space, start, goal)
     # Building a grower takes longer than an easy query, so the space keeps a spare one.
@@ -85,6 +93,8 @@ def _plan(
     outcome = grower.rrt_connect(a, b) if goal_bias is None else grower.rrt(a, b, goal_bias)
     grower.require_solved(outcome, space, a, b)
     plan = grower.plan(grower.path.to_array())
+    if keep_tree:
+        plan = replace(plan, tree=np.concatenate([grower.forward.edges(), grower.backward.edges()]))
     if plan.motion_checks <= _MOST_TO_KEEP:
         space.spares[_Grower] = grower
     return plan
@@ -108,6 +118,10 @@ class _Tree(Neighbours):
     def nearest(self, q: Vector) -> int:
         self.search(q)
         return int(self.found[0])
+
+    def edges(self) -> Blocks:
+        """For Python."""
+        return np.stack([self.points[self.parents[1 : self.size]], self.points[1 : self.size]], 1)
 
     def trace_back(self, vertex: int, path: PointList) -> None:
         """Append the way from a vertex to the root."""

@@ -97,6 +97,12 @@ class Body(Struct):
         self.smallest = _in_lanes([sum(clusters[c].radii.min() for c in s) for s in suspects])
 
         self.size = max(reaches) + self.spheres["radius"].max()
+        # A unit of distance moves no sphere, or pair of them, by more than this.
+        rates = np.zeros((len(skeleton.joints), self.levers.shape[1]))
+        np.add.at(
+            rates, self.drives["column"], self.levers * abs(self.drives["multiplier"])[:, None]
+        )
+        self.leverage = float(np.linalg.norm(rates, axis=0).max())
         # Each axis adds the rounding of its value, its sine and cosine, and its products.
         errors = (2 * skeleton.sweeps() + 4) * self.levers.max(axis=1) + self.size
         self.rounding = _EPSILON * (errors.sum() + 4 * self.size)

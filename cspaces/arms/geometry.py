@@ -46,6 +46,7 @@ class _Cells(PointList):
 class ArmGeometry(Geometry):
     probe: Probe
     resolution: float
+    slop: float  # metres that a proof asks for, beyond its own
     jammed: bool  # things collide that no joint can part
     starts: SingleVector  # the axes' values at time 0
     spans: SingleVector  # and their change by time 1
@@ -136,7 +137,7 @@ class ArmGeometry(Geometry):
     def _is_proven(self, clearance: float, checker: Checker) -> bool:
         probe, body = self.probe, self.probe.body
         fastest = self._bound_speeds()
-        probe.extra = clearance * body.rounding
+        probe.extra = clearance * body.rounding + self.slop
         rounds = min(int(fastest / (_FIRST_STEP * body.size * SINGLE_WIDTH)) + 1, _MOST_ROUNDS)
         if not self._rake(rounds, 0.5, checker):
             return False

@@ -41,7 +41,9 @@ class Obstacles(Struct):
     blocks: Annotated[Any, layout(_BLOCK)]  # their bounding boxes, sixteen at a time
     exempt: FlagMatrix
 
-    def __init__(self, shapes: Sequence[Primitive], to_root: Matrix, exempt: FlagMatrix) -> None:
+    def __init__(
+        self, shapes: Sequence[Primitive], to_root: Matrix, exempt: FlagMatrix, margin: float
+    ) -> None:
         poses = to_root @ np.reshape([shape.pose for shape in shapes], (-1, 4, 4))
         axes = poses[:, :3, :3].mT
         middles = np.einsum("nij,nj->ni", axes, poses[:, :3, 3])
@@ -49,7 +51,7 @@ class Obstacles(Struct):
             [(*s.outline.half, s.outline.disc, s.outline.ball) for s in shapes], (-1, 5)
         )
         halves, discs, balls = sizes[:, :3], sizes[:, 3], sizes[:, 4]
-        balls = balls + _ROUNDING * (discs + balls)
+        balls = balls + margin + _ROUNDING * (discs + balls + margin)
         extents = halves + np.outer(discs, (1, 1, 0)) + balls[:, None]
 
         self.each, self.exempt = np.zeros(len(shapes), _OBSTACLE), exempt

@@ -31,6 +31,7 @@ class Scene:
     held: values of joints. They matter for those that a configuration does not list.
     base: the 4×4 pose of the robot's root link.
     may_touch: for pairs of names, of links or objects. It overrules the robot's own list.
+    margin: the metres that links which move must keep from the obstacles.
     """
 
     obstacles: Sequence[Primitive] = ()
@@ -38,6 +39,7 @@ class Scene:
     held: Mapping[str, float] = field(default_factory=dict)
     base: Matrix = field(default_factory=lambda: np.eye(4))
     may_touch: Mapping[Pair, bool] = field(default_factory=dict)
+    margin: float = 0.0
 
     def __post_init__(self) -> None:
         if len(self.obstacles) > MOST_OBSTACLES:
@@ -55,6 +57,7 @@ class Scene:
         if not upright or not np.allclose(base[:3, :3] @ base[:3, :3].T, np.eye(3), atol=1e-6):
             raise PathoptError("base must be a 4×4 pose, as from pose(position, orientation)")
         inputs.finite("base", base)
+        inputs.non_negative("margin", self.margin)
         if not isinstance(self.held, Mapping):
             raise PathoptError(f"held must be {{joint: value}}, got {reprlib.repr(self.held)}")
 

@@ -96,7 +96,7 @@ class ArmSpace(Space):
         self.padding = {p.name: p.cover.padding for p in self._parts if p.cover.padding > 0}
         touching = self._touching(exempt)
         to_root = np.asarray(np.linalg.inv(self.scene.base), np.float64)
-        obstacles = Obstacles(self.scene.obstacles, to_root, touching)
+        obstacles = Obstacles(self.scene.obstacles, to_root, touching, self.scene.margin)
         still = Stillness(self._skeleton, self._parts, self.margin)
         self._jam = still.in_obstacle(self.scene, touching) or still.in_itself(exempt)
         self._geometry = ArmGeometry(
@@ -123,6 +123,15 @@ class ArmSpace(Space):
             link, (shape,), name, [touching] if isinstance(touching, str) else touching
         )
         return self.with_scene(replace(self.scene, attached=(*self.scene.attached, load)))
+
+    def tube(self, radius: float) -> Space:
+        geometry = self._geometry.twin()
+        geometry.slop = radius * geometry.probe.body.leverage
+        return Space(geometry, check_cost=_CHECK_COST)
+
+    def _widened(self, margin: float) -> Space:
+        """In metres, and from obstacles only."""
+        return self.with_scene(replace(self.scene, margin=self.scene.margin + margin))
 
     def link_poses(self, configurations: ArrayLike) -> dict[str, Floats]:
         """Each link's (n, 4, 4) poses in the world."""
@@ -152,6 +161,8 @@ class ArmSpace(Space):
         if (pair := self.contact(q)) is None:
             return "in collision"
         cause = f"in collision: {pair[0]!r} hits {pair[1]!r}"
+        if self.scene.margin and pair[1] in self.scene.names:
+            cause += f", or is nearer to it than the margin of {self.scene.margin:g}"
         if padding := sum(self.padding.get(name, 0.0) for name in pair):
             cause += f", once padded by up to {1000 * padding:.1f} mm; try a lower tolerance"
         if {*pair} <= self.robot.links.keys():

@@ -10,7 +10,7 @@ from pathopt.core.arrays import Flags, Matrix
 from pathopt.cspaces import CircleSpace
 from pathopt.experiments import worlds
 from pathopt.experiments.benchmarks import Bench
-from pathopt.experiments.benchmarks.timing import seconds, take_turns
+from pathopt.experiments.benchmarks.stopwatch import seconds, take_turns
 from pathopt.experiments.report import Row, Table
 
 _CACHED_PAIRS = 25_000  # of segment and disc in one broadcast; NumPy is fastest within the cache

@@ -14,7 +14,7 @@ from pathopt.core.compile import cache_folder
 from pathopt.core.errors import PathoptError
 from pathopt.core.files import make_folder, replacing
 from pathopt.cspaces import CircleSpace
-from pathopt.experiments.benchmarks.timing import Measured
+from pathopt.experiments.benchmarks.stopwatch import Measured
 
 _SOURCE = Path(__file__).with_name("ompl_driver.cpp")
 

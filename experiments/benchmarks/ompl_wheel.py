@@ -10,7 +10,7 @@ import numpy as np
 
 from pathopt.core.arrays import Matrix
 from pathopt.core.extras import require
-from pathopt.experiments.benchmarks.timing import Measured, seconds
+from pathopt.experiments.benchmarks.stopwatch import Measured, seconds
 
 
 def version() -> str | None:

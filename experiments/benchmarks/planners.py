@@ -12,7 +12,7 @@ from pathopt.cspaces import CircleSpace, FunctionSpace, Space
 from pathopt.experiments import worlds
 from pathopt.experiments.benchmarks import Bench, ompl_native, ompl_wheel
 from pathopt.experiments.benchmarks.callbacks import collision_finder
-from pathopt.experiments.benchmarks.timing import Measured, take_turns
+from pathopt.experiments.benchmarks.stopwatch import Measured, take_turns
 from pathopt.experiments.report import Row, Table
 from pathopt.planners import Plan, prm, rrt, rrt_connect
 

@@ -15,7 +15,7 @@ from pathopt.belief import DecisionTree, Policy, dynamic_programming, evaluate
 from pathopt.belief.reasoning import Independent, Knowledge, Problem, Test
 from pathopt.experiments.examples.report import Options, Report
 from pathopt.experiments.report import Table
-from pathopt.plot import plot_tree
+from pathopt.plot import plot_policy
 
 _FORMULAS = 50
 
@@ -98,7 +98,7 @@ def run(options: Options) -> Report:
     tree = DecisionTree.of(model, best)
 
     def draw(figure: Figure) -> None:
-        plot_tree(figure.subplots(), tree).set_title(f"{written}: expected cost {best.cost:.4g}")
+        plot_policy(figure.subplots(), tree).set_title(f"{written}: expected cost {best.cost:.4g}")
 
     figures = {"formula": written, "expected_cost": costs, "largest_difference": difference}
     texts = {"The optimal policy": tree}

@@ -19,6 +19,8 @@ class Inversion:
 
     def __init__(self, matrix: Matrix) -> None:
         self.matrix = matrix
+        # Other precisions, complex numbers and empty matrices are left to the SVD.
+        self._usual = matrix.dtype == np.float64 and matrix.size > 0
         self.inverse: Matrix = np.empty((0, 0))
 
     def tests(self) -> dict[str, Callable[[], object]]:
@@ -31,6 +33,8 @@ class Inversion:
         }
 
     def _cholesky(self) -> bool:
+        if not self._usual:
+            return False
         factor, failed = lapack.dpotrf(self.matrix)
         if failed or not lapack.dpocon(factor, self._norm())[0] > _LEAST_RCOND:
             return False
@@ -39,6 +43,8 @@ class Inversion:
         return True
 
     def _lu(self) -> bool:
+        if not self._usual:
+            return False
         (factors, pivots, failed), norm = lapack.dgetrf(self.matrix), self._norm()
         if failed or not np.abs(np.triu(factors)).max() < _MOST_GROWTH * norm:
             return False

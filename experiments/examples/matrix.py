@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 from pathopt.belief import DecisionTree, dynamic_programming
 from pathopt.belief.reasoning import JointTable, Knowledge, Problem, Test
 from pathopt.core.arrays import Matrix
-from pathopt.experiments.benchmarks.timing import seconds, take_turns
+from pathopt.experiments.benchmarks.stopwatch import seconds, take_turns
 from pathopt.experiments.examples.inverses import Inversion, random_matrix
 from pathopt.experiments.examples.report import Options, Report
 from pathopt.experiments.report import Row, Table
-from pathopt.plot import plot_tree
+from pathopt.plot import plot_policy
 
 STATEMENTS = ("Square", "Symmetric", "Invertible", "SPD")
 KINDS = {
@@ -120,7 +120,7 @@ def run(options: Options) -> Report:
             len(trees), height_ratios=[t.sketch().leaves for t in trees.values()]
         )
         for axes, (name, tree) in zip(panels, trees.items(), strict=True):
-            plot_tree(axes, tree).set_title(
+            plot_policy(axes, tree).set_title(
                 f"Inputs: {name}; expected cost {costs[name]:.1f}", loc="left"
             )
             axes.set_xlim(-0.45, 4.45)

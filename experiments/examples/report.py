@@ -16,6 +16,7 @@ class Options(NamedTuple):
     track: Track = silently
     problem: Path | None = None
     locations: int | None = None
+    wants_tree: bool = False
 
 
 class Report(NamedTuple):

@@ -12,7 +12,7 @@ from pathopt.belief import DecisionTree, Policy, dynamic_programming, evaluate
 from pathopt.belief.reasoning import Background, Independent, JointTable, Knowledge, Problem, Test
 from pathopt.experiments.examples.report import Options, Report
 from pathopt.experiments.report import Table
-from pathopt.plot import plot_tree
+from pathopt.plot import plot_policy
 
 BENCHMARKS = [(30, 1, 1), (20, 15, 1), (40, 30, 2), (35, 60, 2)]
 STATEMENTS = ("n1", "n2", "urn")
@@ -87,7 +87,7 @@ def run(options: Options) -> Report:
 
     def draw(figure: Figure) -> None:
         title = f"The optimal policy: expected cost {expected['optimal'].cost:.4f}"
-        plot_tree(figure.subplots(), tree, leaves=60).set_title(title)
+        plot_policy(figure.subplots(), tree, leaves=60).set_title(title)
 
     texts = {"The optimal policy": tree}
     return Report(figures, [Table("Two urns", rows, note)], texts, draw, (7, 9), tree)

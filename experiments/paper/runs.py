@@ -3,12 +3,15 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.progress import Track, silently
+from pathopt.core.workers import Spread
 from pathopt.cspaces import CircleSpace
 from pathopt.experiments import worlds
 from pathopt.experiments.report import Row
@@ -17,6 +20,7 @@ from pathopt.planners import Plan, prm, rrt, rrt_connect
 from pathopt.shortcut import Greedy, Learned, Method, RandomShortcuts, Smoothed, Trace, smooth
 
 _STEP = 0.05
+_BATCH = 20  # queries in a task
 
 PLANNERS: dict[str, Callable[[CircleSpace, Query, int], Plan]] = {
     "rrt": lambda space, q, seed: rrt(space, q.start, q.goal, seed, step=_STEP),
@@ -69,21 +73,29 @@ class Run:
     seconds: Mapping[str, float]
 
 
-def run_queries(settings: Settings, track: Track = silently) -> Iterator[Run]:
-    space, methods = settings.space(), settings.methods()
-    queries = worlds.queries(space, settings.seed)
-    seeds = np.random.default_rng([settings.seed, 2])
-    for number in track(range(settings.queries), "Planning and smoothing"):
-        query, seed = next(queries), int(seeds.integers(2**62))
+def run_queries(settings: Settings, track: Track = silently, spread: Spread = map) -> Iterator[Run]:
+    space, seeds = settings.space(), np.random.default_rng([settings.seed, 2])
+    queries = islice(worlds.queries(space, settings.seed), settings.queries)
+    seeded = ((query, int(seeds.integers(2**62))) for query in queries)
+    batches = iter(lambda: list(islice(seeded, _BATCH)), [])
+    runs = chain.from_iterable(spread(partial(_run_batch, settings, space), batches))
+    for _ in track(range(settings.queries), "Planning and smoothing"):
+        yield next(runs)
+
+
+def _run_batch(settings: Settings, space: CircleSpace, batch: list[tuple[Query, int]]) -> list[Run]:
+    methods, runs = settings.methods(), list[Run]()
+    for query, seed in batch:
         plan = PLANNERS[settings.planner](space, query, seed)
         results, seconds = {}, {}
         for name, method in methods.items():
-            if number == 0:  # compiling, and learning p₀, are not part of a path's time
+            if not runs:  # compiling, and learning p₀, are not part of a path's time
                 smooth(plan.path, space, method=method)
             started = time.perf_counter()
             results[name] = smooth(plan.path, space, method=method, seed=seed, assume_valid=True)
             seconds[name] = time.perf_counter() - started
-        yield Run(query, plan.length, results, seconds)
+        runs.append(Run(query, plan.length, results, seconds))
+    return runs
 
 
 @dataclass(frozen=True)

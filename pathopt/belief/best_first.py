@@ -51,7 +51,7 @@ def ao_star(
 
 def _require_only_rounding(root: "_Node[B, A]", search: "_Search[B, A]") -> None:
     settled = [abs(node.upper) for node in search.nodes.values() if not node.gap]
-    if not root.gap <= 1000 * _ROUNDING * max(settled, default=0.0):
+    if not root.gap <= 1000 * _ROUNDING * max(1.0, *settled, 0.0):
         raise PathoptError("AO* cannot bound a loop of beliefs; use dynamic_programming")
 
 
@@ -73,6 +73,7 @@ class _Node(Generic[B, A]):
     lower: float
     upper: float
     arcs: list[_Arc[B, A]] | None = None  # until it is expanded
+    best: _Arc[B, A] | None = None  # the one that last raised the lower bound
 
     @property
     def gap(self) -> float:
@@ -82,7 +83,8 @@ class _Node(Generic[B, A]):
     def revise(self) -> bool:
         """Tighten the bounds by the children's, and say whether that changed them."""
         old, arcs = (self.lower, self.upper), self.arcs
-        self.lower = max(self.lower, *map(_Arc.lower, arcs)) if arcs else 0.0
+        if arcs and (arc := max(arcs, key=_Arc.lower)).lower() > self.lower:
+            self.lower, self.best = arc.lower(), arc
         self.upper = min(self.upper, max(map(_Arc.upper, arcs))) if arcs else 0.0
         if self.lower - self.upper > 1e-6 * (abs(self.upper) + abs(self.lower)):
             raise PathoptError(f"bounds is wrong at or after {self.belief}: the two have crossed")
@@ -136,9 +138,11 @@ class _Search(Generic[B, A]):
         return learned
 
     def act(self, belief: B) -> A:
-        if not (arcs := self._expand(self.node(belief))):
+        if not (arcs := self._expand(node := self.node(belief))):
             raise PathoptError(f"there is nothing left to do given {belief}")
-        return max(arcs, key=lambda arc: (arc.lower(), arc.upper())).action
+        # A free loop ties with its own exit, and must not be taken for it.
+        leaving = [arc for arc in arcs if arc.children != [(1.0, node)]] or arcs
+        return max(leaving, key=lambda arc: (arc.lower(), arc is node.best, arc.upper())).action
 
     def _expand(self, node: _Node[B, A]) -> list[_Arc[B, A]]:
         if node.arcs is None:

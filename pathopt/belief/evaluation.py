@@ -12,6 +12,7 @@ from pathopt.belief.graph import MAX_BELIEFS, Graph
 from pathopt.belief.mdp import A, B, BeliefMDP, Simulator, require
 from pathopt.belief.policy import Policy, choose
 from pathopt.core import inputs
+from pathopt.core.display import attributes
 from pathopt.core.errors import PathoptError
 from pathopt.core.progress import Track, on_terminal
 
@@ -46,6 +47,9 @@ class Evaluation:
     @property
     def worst_cost(self) -> float:
         return 0.0 - self.worst
+
+    def _repr_html_(self) -> str:
+        return attributes(self, "cost", "worst_cost", *(("margin", "runs") if self.runs else ()))
 
 
 def evaluate(

@@ -60,6 +60,8 @@ def execute(mdp: Simulator[B, A], policy: Policy[B, A], functions: Functions[A])
 def _call(functions: Functions[A], action: A) -> Any:
     if callable(functions):
         return functions(action)
+    if not isinstance(functions, Mapping):
+        raise PathoptError(f"functions must be {{action: function}}, or one; got {functions!r}")
     if not callable(functions.get(action)):
         raise PathoptError(f"there is no function for {action!r}; got {[*functions]}")
     return functions[action]()

@@ -1,6 +1,7 @@
 """The beliefs that can be reached, in arrays, and Bellman's equation on them."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Generic
 
@@ -17,7 +18,7 @@ from pathopt.core.struct import Struct
 MAX_BELIEFS = 300_000
 
 _OUTCOMES_A_BELIEF = 30  # on average, at most
-_SURVEY_AT = 10_000  # beliefs
+_SURVEY_AT, _SURVEY_STEPS = 10_000, 16  # beliefs, and how far the survey goes
 _MOST_WORK = 3e9  # outcomes backed up, where a sweep counts as 1,000 more
 _PRECISION = 1e-14
 
@@ -31,17 +32,33 @@ class _Table(Struct):
     rewards: Vector
     probabilities: Vector
     discount: float
+    order: Indices  # of the beliefs: where there is no loop, each after all that it leads to
+
+    @kernel
+    def sort(self, stack: Indices, next_outcome: Indices) -> None:
+        """Depth first. ``next_outcome`` is −1 for a belief that has not been met."""
+        stack[0], next_outcome[0], depth, done = 0, 0, 1, 0
+        while depth:
+            b = stack[depth - 1]
+            if next_outcome[b] == self.first_outcome[self.first_action[b + 1]]:
+                self.order[done], done, depth = b, done + 1, depth - 1
+                continue
+            target = self.targets[next_outcome[b]]
+            next_outcome[b] += 1
+            if next_outcome[target] < 0:
+                next_outcome[target] = self.first_outcome[self.first_action[target]]
+                stack[depth], depth = target, depth + 1
 
     @kernel
     def sweep(self, values: Vector, choices: Indices, unlucky: bool) -> float:
-        """Back up each belief, the last found first. Gives the largest relative change."""
+        """Back up each belief. Gives the largest relative change."""
         change = 0.0
-        for b in range(len(values) - 1, -1, -1):
+        for b in self.order:
             if self.first_action[b] < self.first_action[b + 1]:
                 # A tie keeps the old choice, so that a free loop never displaces its own exit.
-                best = self._worth(choices[b], values, unlucky)
+                best = self._worth(b, choices[b], values, unlucky)
                 for a in range(self.first_action[b], self.first_action[b + 1]):
-                    worth = self._worth(a, values, unlucky)
+                    worth = self._worth(b, a, values, unlucky)
                     if worth > best + _PRECISION * abs(best):
                         best, choices[b] = worth, a
                 if best != values[b]:
@@ -50,12 +67,17 @@ class _Table(Struct):
         return change
 
     @inline
-    def _worth(self, a: int, values: Vector, unlucky: bool) -> float:
-        mean, least = 0.0, math.inf
+    def _worth(self, b: int, a: int, values: Vector, unlucky: bool) -> float:
+        """An action that may stay put is valued as if repeated, so that a retry takes one sweep."""
+        mean, least, stays = 0.0, math.inf, 0.0
         for o in range(self.first_outcome[a], self.first_outcome[a + 1]):
-            worth = self.rewards[o] + self.discount * values[self.targets[o]]
-            mean, least = mean + self.probabilities[o] * worth, min(least, worth)
-        return least if unlucky else mean
+            p, later = self.probabilities[o], self.discount * values[self.targets[o]]
+            mean += p * (self.rewards[o] + (0.0 if self.targets[o] == b else later))
+            stays += p * self.discount * (self.targets[o] == b)
+            least = min(least, self.rewards[o] + later)
+        if unlucky:
+            return least
+        return mean / (1 - stays) if stays < 1 else mean + values[b]
 
 
 class Graph(Generic[B, A]):
@@ -97,6 +119,8 @@ class Graph(Generic[B, A]):
         table.first_action, table.first_outcome = np.array(first_action), np.array(first_outcome)
         table.targets, table.rewards = np.array(targets, np.int64), np.array(rewards, np.float64)
         table.probabilities, table.discount = np.array(probabilities, np.float64), mdp.discount
+        table.order = np.empty(len(beliefs), np.int64)
+        table.sort(np.empty(len(beliefs), np.int64), np.full(len(beliefs), -1))
 
     def solve(self) -> tuple[float, dict[B, A]]:
         """The start's value, and the best action in each belief. With no loops, both are exact."""
@@ -145,22 +169,25 @@ class Graph(Generic[B, A]):
 
 
 def _surely_exceeds(limit: int, mdp: BeliefMDP[B, A], options: Callable[[B], Sequence[A]]) -> bool:
-    """The birthday test, which refuses a huge problem long before counting could.
+    """The birthday test, which refuses a large problem long before counting could.
 
-    Of 6√n random walkers among n beliefs, some 18 pairs should meet. That none do has a chance
-    under 1e-7.
+    Among n beliefs, a pair of random walkers meets with a chance of 1/n at least. So few meetings,
+    even with a generous allowance for luck, mean many beliefs. Steps that share none add up.
     """
-    rng, enough = np.random.default_rng(0), 6 * math.isqrt(limit)
-    walkers = [mdp.start] * 2 * enough
-    for _ in range(12):
-        choices = [(b, actions) for b in walkers if len(actions := options(b))]
-        if len(choices) < enough:
-            break
+    rng, walkers = np.random.default_rng(0), [mdp.start] * 6 * math.isqrt(limit)
+    earlier, least = set[B](), 0.0
+    for _ in range(_SURVEY_STEPS):
+        moves = zip(walkers, rng.random((len(walkers), 2)).tolist(), strict=True)
         walkers = []
-        for (belief, actions), (u, v) in zip(choices, rng.random((len(choices), 2)), strict=True):
-            outcomes = possible(mdp, belief, actions[int(u * len(actions))])
-            walkers.append(outcomes[int(v * len(outcomes))].belief)
-        going = [belief for belief in walkers if len(options(belief))][:enough]
-        if len(set(going)) == enough:
+        for belief, (u, v) in moves:
+            if len(actions := options(belief)):
+                outcomes = possible(mdp, belief, actions[int(u * len(actions))])
+                walkers.append(outcomes[int(v * len(outcomes))].belief)
+        crowds = Counter(belief for belief in walkers if len(options(belief)))
+        meetings = sum(math.comb(crowd, 2) for crowd in crowds.values())
+        here = math.comb(crowds.total(), 2) / (meetings + 3 * math.sqrt(meetings) + 10)
+        least = least + here if earlier.isdisjoint(crowds) else max(least, here)
+        earlier.update(crowds)
+        if least > limit:
             return True
     return False

@@ -9,7 +9,7 @@ import math
 import reprlib
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 from numpy.random import Generator
 
@@ -104,6 +104,8 @@ def possible(mdp: BeliefMDP[B, A], belief: B, action: A) -> Sequence[Outcome[B]]
     """The outcomes that have a chance, once checked."""
     outcomes, total, rewards = [], 0.0, 0.0
     for outcome in mdp.outcomes(belief, action):
+        if type(outcome) is not Outcome:
+            raise PathoptError(f"outcomes must give a list of Outcome, but gave {outcome!r} in it")
         if p := outcome.probability:
             outcomes.append(outcome)
             total, rewards = total + (p if p > 0 else math.nan), rewards + outcome.reward
@@ -148,3 +150,6 @@ def require(mdp: object, *, outcomes: bool, otherwise: str = "uct or sparse_samp
         raise PathoptError(
             f"beliefs must be hashable, as tuples are; got {reprlib.repr(mdp.start)}"
         ) from None
+    actions = cast(Simulator[Any, Any], mdp).actions(mdp.start)
+    if not hasattr(actions, "__getitem__") or isinstance(actions, dict):
+        raise PathoptError(f"actions must give a list or a tuple, got {reprlib.repr(actions)}")

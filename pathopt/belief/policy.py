@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Generic
 
 from pathopt.belief.mdp import A, B, Simulator
+from pathopt.core.display import attributes
 from pathopt.core.errors import PathoptError
 
 Policy = Callable[[B], A]
@@ -38,6 +39,9 @@ class Solution(Generic[B, A]):
 
     def __call__(self, belief: B) -> A:
         return self.policy(belief)
+
+    def _repr_html_(self) -> str:
+        return attributes(self, "cost", "gap", "beliefs", "stop_reason")
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -95,11 +96,26 @@ class DecisionTree(BeliefMDP[int, str]):
     def __repr__(self) -> str:
         return f"<DecisionTree of {len(self.nodes)} nodes>"
 
+    def _repr_html_(self) -> str:
+        return f'<pre style="line-height: 1.2">{escape(str(self))}</pre>'
+
 
 def _plain(observation: Any) -> Hashable:
-    """As JSON can hold it."""
-    if isinstance(observation, tuple):
-        return f"({', '.join(repr(_plain(part)) for part in observation)})"
+    """As JSON can hold it. Equal observations stay equal."""
     value = observation.item() if isinstance(observation, np.generic) else observation
-    finite = isinstance(value, float) and np.isfinite(value)
-    return value if value is None or finite or type(value) in (bool, int, str) else str(value)
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_part, value))})"
+    if isinstance(value, frozenset):
+        return f"{{{', '.join(sorted(map(_part, value)))}}}"
+    if (
+        value is None
+        or isinstance(value, bool)
+        or (isinstance(value, float) and np.isfinite(value))
+    ):
+        return value
+    return int(value) if isinstance(value, int) else str(value)
+
+
+def _part(observation: Any) -> str:
+    value = _plain(observation)
+    return repr(int(value) if isinstance(value, int | float) and value % 1 == 0 else value)

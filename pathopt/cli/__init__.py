@@ -10,6 +10,7 @@ from pathopt.cli.options import join_lists
 from pathopt.cli.plan import plan
 from pathopt.cli.reproduce import reproduce
 from pathopt.cli.smooth import smooth
+from pathopt.cli.sweep import sweep
 from pathopt.cli.train import train
 from pathopt.core.errors import PathoptError
 
@@ -24,6 +25,7 @@ app.command()(plan)
 app.command()(smooth)
 app.command()(reproduce)
 app.command()(example)
+app.command()(sweep)
 app.command()(train)
 app.command()(bench)
 

@@ -14,6 +14,7 @@ class Benchmark(StrEnum):
     SMOOTHERS = "smoothers"
     MAPS = "maps"
     ARMS = "arms"
+    TIMING = "timing"
 
 
 def bench(

@@ -41,7 +41,9 @@ def example(
         raise PathoptError("--problem and --locations are for the household example")
     output.announce_compiling()
     module = importlib.import_module(f"pathopt.experiments.examples.{name.replace('-', '_')}")
-    report = module.run(Options(inputs.count("seed", seed), on_terminal, problem, locations))
+    report = module.run(
+        Options(inputs.count("seed", seed), on_terminal, problem, locations, bool(out))
+    )
     if as_json:
         print(json.dumps(report.figures, allow_nan=False))
     else:

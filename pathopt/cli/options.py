@@ -10,6 +10,8 @@ from typer import Option
 
 from pathopt.core.errors import PathoptError
 
+INTERRUPTED = 130  # the exit code after Ctrl-C
+
 SPACE_HELP = (
     "A scene, GeoJSON, WKT, a ROS map's YAML, a Moving AI map or a URDF; - for standard input."
 )
@@ -48,8 +50,13 @@ Tolerance = Annotated[
     Option(help="Arm: how many metres spheres may stick out of the shapes they cover."),
 ]
 
+Workers = Annotated[int | None, Option(help="Processes on this machine. Default: one a core.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Of a Dask cluster to use instead.")
+]
+
 _PICTURES = (".png", ".pdf", ".svg", ".jpg")
-_LISTS = ("--start", "--goal", "--bounds", "--keep")
+_LISTS = ("--start", "--goal", "--bounds", "--keep", "--max-velocity", "--max-acceleration")
 _NUMBERS = re.compile(r"[-+.,\d][-+.,\deE]*(?<=[\d,.])")
 
 

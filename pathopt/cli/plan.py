@@ -31,7 +31,7 @@ def plan(
 ) -> None:
     """Find a free path. It is jagged: pipe it to `pathopt smooth -`."""
     from pathopt.cli import output
-    from pathopt.cli.deliver import Delivery
+    from pathopt.cli.deliver import Delivery, Product
     from pathopt.cli.world import Arm, load
     from pathopt.core import inputs
     from pathopt.planners import PLANNERS
@@ -44,4 +44,10 @@ def plan(
     with output.busy("Planning"):
         found = run(world, a, b, seed, max_checks=max_checks, time_limit=time_limit)
     figures = {"length": found.length, "motion_checks": found.motion_checks}
-    delivery.send(world, {"Planned": found.path}, figures, f"{found.motion_checks} checks")
+    delivery.send(
+        world,
+        {"Planned": found.path},
+        Product.of(found.path),
+        figures,
+        f"{found.motion_checks} checks",
+    )

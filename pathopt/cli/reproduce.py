@@ -8,8 +8,6 @@ from typer import Option
 
 from pathopt.cli import options
 
-INTERRUPTED = 130
-
 
 def reproduce(
     queries: Annotated[int, Option(help="Random start and goal pairs.", max=100_000)] = 200,
@@ -24,6 +22,8 @@ def reproduce(
     ] = 0.01,
     alpha: Annotated[float, Option(help="How fast a collision's influence fades.")] = 20.0,
     iterations: Annotated[int, Option(help="Of random shortcutting.", max=100_000)] = 1000,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Reproduce section 5 of Hauser (2009), with figures.
 
@@ -32,6 +32,7 @@ def reproduce(
     from pathopt.cli import output
     from pathopt.core.files import make_folder
     from pathopt.core.progress import on_terminal
+    from pathopt.core.workers import spreading
     from pathopt.experiments.paper.runs import Run, Settings, run_queries
     from pathopt.experiments.paper.summary import summarise
 
@@ -50,11 +51,12 @@ def reproduce(
     output.announce_compiling()
     runs: list[Run] = []
     try:
-        runs.extend(run_queries(settings, on_terminal))
+        with spreading(workers, scheduler) as spread:
+            runs.extend(run_queries(settings, on_terminal, spread))
     except KeyboardInterrupt:
         output.tell(f"Stopped after {len(runs)} of {queries} queries.")
     if runs:
         output.show(summarise(runs, settings, out))
         print(f"Wrote runs.csv, summary.json, figure3 and figure4 (PNG, PDF) to {out}")
     if len(runs) < queries:
-        raise typer.Exit(INTERRUPTED)
+        raise typer.Exit(options.INTERRUPTED)

@@ -21,6 +21,18 @@ def smooth(
     model: Annotated[Path | None, Option(help="A file from `pathopt train`.")] = None,
     price: Annotated[float | None, Option(help="Of a check, as a part of the length.")] = None,
     keep: Annotated[str, Option(metavar="I…", help="Waypoints to pass through, from 0.")] = "",
+    margin: Annotated[float, Option(help="Keep this far from the obstacles.")] = 0.0,
+    rounded: Annotated[
+        bool | None, Option("--round/--no-round", help="Round the corners. Default: if timed.")
+    ] = None,
+    step: Annotated[float | None, Option(help="Add points, at most this far apart.")] = None,
+    headings: Annotated[bool, Option("--headings", help="Add a column of headings.")] = False,
+    max_velocity: Annotated[
+        str | None, Option(metavar="V…", help="Time the path: one limit, or one each.")
+    ] = None,
+    max_acceleration: Annotated[str | None, Option(metavar="A…")] = None,
+    dt: Annotated[float | None, Option(help="Seconds between timed rows. Default: 0.01.")] = None,
+    animate: Annotated[Path | None, Option(help="In the plane: film the run to this .gif.")] = None,
     robot_radius: options.RobotRadius = 0.0,
     bounds: options.Bounds = None,
     unknown: options.Unknown = "blocked",
@@ -35,12 +47,12 @@ def smooth(
     resolution: options.Resolution = None,
     tolerance: options.Tolerance = None,
 ) -> None:
-    """Shorten a path, and prove the result free."""
+    """Shorten a path and prove it free; and round its corners and time it, if asked."""
     from pathopt import shortcut
     from pathopt.cli import output
-    from pathopt.cli.deliver import Delivery
+    from pathopt.cli.deliver import Delivery, joints_of
+    from pathopt.cli.finish import Finish
     from pathopt.cli.world import Arm, load
-    from pathopt.cspaces import ArmSpace
     from pathopt.formats import load_path
 
     if path == space == "-":
@@ -52,24 +64,35 @@ def smooth(
         trained = shortcut.Model.load(model) if model else shortcut.Model.default()
         chosen = shortcut.Learned(price=price, model=trained)
     kept = [int(i) if i.is_integer() else i for i in options.numbers("--keep", keep or "0")]
-    delivery = Delivery(out, plot, as_json)
+    delivery = Delivery(out, plot, as_json, animate)
+    finish = Finish.of(rounded, step, headings, max_velocity, max_acceleration, dt)
     output.announce_compiling()
     arm = Arm(srdf, scene, joints, ignore, hold, resolution, tolerance)
     world = load(space, arm, robot_radius, bounds, unknown)
-    before = load_path(path, columns=world.joints if isinstance(world, ArmSpace) else ())
+    before = load_path(path, columns=joints_of(world))
+    wide, frames = world.with_margin(margin), list[shortcut.Frame]()
+    if animate and world.dimension != 2:
+        raise PathoptError("--animate is for a space of 2 dimensions")
     with output.busy("Smoothing"):
         result = shortcut.smooth(
             before,
-            world,
+            wide,
             method=chosen,
             seed=seed,
             max_checks=max_checks,
             time_limit=time_limit,
             keep=kept,  # type: ignore[arg-type]
+            watch=frames.append if animate else None,
         )
+        product = finish.make(result.path, wide, through=before[kept])  # type: ignore[index]
     figures = {name: getattr(result, name) for name in _FIGURES}
-    figures["input_length"] = world.length(before)
+    figures |= {
+        "length": world.length(product.path) if rounded or product.motion else result.length,
+        "input_length": world.length(before),
+    }
     note = f"{result.motion_checks} checks; stopped: {result.stop_reason}"
     note += "; proven free" if result.certified else ""
     note += "; the input collided and was repaired" if result.repaired else ""
-    delivery.send(world, {"Before": before, "After": result.path}, figures, note)
+    stages = {"Before": before, "After": product.path}
+    delivery.send(world, stages, product, figures, note)
+    delivery.film(world, frames)

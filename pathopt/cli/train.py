@@ -16,6 +16,8 @@ def train(
         int | None, Option(help="Paths to practise on: 6000, or 300 in a space.", max=100_000)
     ] = None,
     seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     srdf: options.Srdf = None,
     scene: options.Scene = None,
     joints: options.Joints = None,
@@ -29,14 +31,18 @@ def train(
     from pathopt.cli import output
     from pathopt.cli.world import Arm, load
     from pathopt.core.files import make_folder
+    from pathopt.core.workers import spreading
     from pathopt.experiments import nursery
 
     make_folder(out.parent)
     output.announce_compiling()
-    if space is None:
-        for model in nursery.models(queries=6000 if queries is None else queries, seed=seed):
-            model.save(out)
-    else:
-        world = load(space, Arm(srdf, scene, joints, ignore), robot_radius)
-        shortcut.train(world, queries=300 if queries is None else queries, seed=seed).save(out)
+    with spreading(workers, scheduler) as spread:
+        if space is None:
+            count = 6000 if queries is None else queries
+            for model in nursery.models(queries=count, seed=seed, spread=spread):
+                model.save(out)
+        else:
+            world = load(space, Arm(srdf, scene, joints, ignore), robot_radius)
+            count = 300 if queries is None else queries
+            shortcut.train(world, queries=count, seed=seed, spread=spread).save(out)
     print(f"Wrote {out}")

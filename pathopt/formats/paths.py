@@ -18,7 +18,7 @@ from pathopt.core.errors import PathoptError
 from pathopt.core.files import FileName, replacing
 from pathopt.formats import documents, source, table
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " ", ".dat": " ", ".path": " "}
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " ", ".dat": " ", ".path": " "}
 
 
 def load_path(file: FileName, *, columns: Sequence[str] = ()) -> Matrix:
@@ -54,11 +54,11 @@ def save_path(path: ArrayLike, file: FileName) -> None:
         elif suffix == ".json":
             stream.write(json.dumps(points.tolist()).replace("], ", "],\n ").encode() + b"\n")
         else:
-            stream.write(table.write(points, _SEPARATORS[suffix]).encode())
+            stream.write(table.write(points, SEPARATORS[suffix]).encode())
 
 
 def require_suffix(file: FileName) -> str:
-    known = [*_SEPARATORS, ".json", ".npy"]
+    known = [*SEPARATORS, ".json", ".npy"]
     if (suffix := Path(file).suffix.lower()) not in known:
         raise PathoptError(f"cannot tell a format from {file}; end it in one of {', '.join(known)}")
     return suffix
@@ -85,10 +85,14 @@ def _read_npy(data: bytes) -> Any:
 
 
 def _read_json(text: str) -> Any:
-    """A list of rows, alone or under the key ``path``."""
+    """A list of rows, alone or under the key ``path`` or ``position``."""
     document = documents.parse(text)
-    where = ("path",) if isinstance(document, dict) else ()
-    rows = document.get("path") if where else document
+    where = (
+        ("path" if "path" in document or "position" not in document else "position",)
+        if isinstance(document, dict)
+        else ()
+    )
+    rows = document.get(*where) if where else document
     if not isinstance(rows, list):
         raise PathoptError('needs a list of rows, alone or under the key "path"')
     for i, row in enumerate(rows):

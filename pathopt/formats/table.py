@@ -18,7 +18,10 @@ from pathopt.core.errors import PathoptError
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf|infinity)", re.I | re.A)
 _DECIMAL_COMMAS = re.compile(r"[^\s,]+(,\d\S*)?(\s+[^\s,]+(,\d\S*)?)+")
-_LABELS = re.compile(r"|#|i|id|idx|index|no\.?|n|name|label|point|step|time|waypoint|unnamed: 0")
+_LABELS = re.compile(
+    r"|#|i|id|idx|index|no\.?|n|name|label|point|step|time|waypoint|unnamed: 0"
+    r"|heading|.*_velocity|.*_acceleration"
+)
 _COMMENT = re.compile(r"\s*(%|//|#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]))")  # not a spreadsheet's #REF!
 _AXES = ["x", "y", "z"]
 
@@ -63,6 +66,11 @@ def read(text: str, wanted: Sequence[str] = ()) -> Matrix:
 def write(path: Matrix, separator: str) -> str:
     """With the fewest digits that read back exactly."""
     return "".join(separator.join(map(repr, row)) + "\n" for row in path.tolist())
+
+
+def as_text(cell: str) -> str:
+    """So that a spreadsheet does not run it as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _separator(lines: list[str]) -> str | None:
@@ -132,7 +140,7 @@ def _refuse_mixed_points(rows: list[tuple[int, list[str]]], columns: list[int]) 
 
 def _bare(name: str) -> str:
     """In lower case, and without its unit."""
-    return re.sub(r"\s*[(\[].*", "", name.lower())
+    return re.sub(r"\s*[(\[].*", "", name.lower().removeprefix("'"))
 
 
 def _find(wanted: Sequence[str], header: list[str]) -> list[int]:

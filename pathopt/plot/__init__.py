@@ -1,17 +1,28 @@
 """Drawing with matplotlib. Each function takes an Axes, or a Figure, and returns it."""
 
+from pathopt.plot.animation import Animation, animate
 from pathopt.plot.arm import plot_arm, plot_joint, plot_sweep
-from pathopt.plot.curves import plot_mean
-from pathopt.plot.tree import plot_tree
-from pathopt.plot.world import plot_path, plot_space, plot_stages
+from pathopt.plot.chords import plot_belief, plot_chance, plot_utility
+from pathopt.plot.curves import plot_convergence, plot_mean, plot_timing
+from pathopt.plot.policy import plot_policy
+from pathopt.plot.world import plot_path, plot_roadmap, plot_space, plot_stages, plot_tree
 
 __all__ = [
+    "Animation",
+    "animate",
     "plot_arm",
+    "plot_belief",
+    "plot_chance",
+    "plot_convergence",
     "plot_joint",
     "plot_mean",
     "plot_path",
+    "plot_policy",
+    "plot_roadmap",
     "plot_space",
     "plot_stages",
     "plot_sweep",
+    "plot_timing",
     "plot_tree",
+    "plot_utility",
 ]

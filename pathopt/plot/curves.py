@@ -1,8 +1,17 @@
-"""Curves averaged over runs."""
+"""Curves: of runs against their checks, and of a trajectory against time."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
+
+from pathopt.plot.style import COLORS, plain
+from pathopt.shortcut import Smoothed
+from pathopt.trajectory import Trajectory
 
 
 def plot_mean(axes: Axes, x: ArrayLike, runs: ArrayLike, *, color: str, label: str) -> Axes:
@@ -13,3 +22,31 @@ def plot_mean(axes: Axes, x: ArrayLike, runs: ArrayLike, *, color: str, label: s
     axes.fill_between(np.asarray(x), mean - margin, mean + margin, color=color, alpha=0.18, lw=0)
     axes.plot(x, mean, color=color, label=label)
     return axes
+
+
+def plot_convergence(axes: Axes, results: Mapping[str, Sequence[Smoothed]]) -> Axes:
+    """For each name, its runs' mean length against checks. A run that has stopped stays put."""
+    checks = np.arange(1, max(len(r.trace) for runs in results.values() for r in runs) + 1)
+    for (name, runs), color in zip(results.items(), cycle(COLORS)):
+        lengths = [run.trace.length for run in runs]
+        shares = [length.take(checks, mode="clip") / (length[0] or 1) for length in lengths]
+        plot_mean(axes, checks, shares, color=color, label=plain(name))
+    axes.set(xscale="log", xlabel="Motion checks", ylabel="Length ÷ the input's")
+    axes.legend()
+    return axes
+
+
+def plot_timing(
+    figure: FigureBase, trajectory: Trajectory, names: Sequence[str] = ()
+) -> FigureBase:
+    """Each coordinate's position, velocity and acceleration."""
+    samples = trajectory.at(np.linspace(0, trajectory.duration, 2000))
+    panels = figure.subplots(3, sharex=True)
+    for axes, name, values in zip(panels, samples._fields[1:], samples[1:], strict=True):
+        axes.set(prop_cycle=cycler(color=COLORS), ylabel=name.capitalize())
+        lines = axes.plot(samples.time, values, linewidth=1)
+    panels[-1].set_xlabel("Time")
+    if names:
+        labels = [plain(name) for name in names]
+        panels[0].legend(lines, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)
+    return figure

@@ -13,6 +13,7 @@ from pathopt.core.files import replacing
 # Okabe and Ito's palette, which survives colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#666666"
+COLORS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY)
 
 _STYLE: Any = {
     "font.size": 9,

@@ -1,6 +1,7 @@
 """Spaces and paths."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import shapely
@@ -11,36 +12,86 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.arrays import Blocks, Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces import CircleSpace, GridSpace, PolygonSpace, Space
-from pathopt.plot.style import BLUE, ORANGE, plain
+from pathopt.cspaces.space import require_space
+from pathopt.planners import Plan, Roadmap
+from pathopt.plot.style import BLUE, ORANGE, SKY, plain
 
 _SOLID, _RIM = "0.75", "0.9"
+_CELLS: dict[str, Any] = {"cmap": "gray_r", "vmin": 0, "vmax": 2.5, "origin": "lower"}
+_PIXELS = 200
+_STEPS = 32  # along a motion that is not straight on the page
 
 
 def plot_space(axes: Axes, space: Space) -> Axes:
-    """Discs, polygons or a grid. The first two get a paler rim for the robot's radius."""
-    if isinstance(space, CircleSpace) and space.dimension == 2:
+    """Any space of two dimensions. Discs and polygons get a paler rim for the robot's radius.
+
+    Where the obstacles are not known, the space is asked about 40,000 points.
+    """
+    if require_space(space).dimension != 2:
+        raise PathoptError(f"only a space of 2 dimensions can be drawn, got {space!r}")
+    if isinstance(space, CircleSpace):
         _draw_discs(axes, space)
     elif isinstance(space, PolygonSpace):
         _draw_polygons(axes, space)
     elif isinstance(space, GridSpace):
         _draw_grid(axes, space)
     else:
-        raise PathoptError(f"only known obstacles in 2 dimensions can be drawn, got {space!r}")
+        _draw_samples(axes, space)
     axes.set(xlim=space.bounds[0], ylim=space.bounds[1], aspect="equal")
     axes.spines[:].set_visible(True)
     return axes
 
 
-def plot_path(axes: Axes, path: ArrayLike, *, color: str = BLUE, label: str | None = None) -> Axes:
-    """An (n, 2) path with its waypoints, a ring at the start and a star at the goal."""
-    x, y = inputs.points("path", path, 2).T
-    axes.plot(x, y, ".-", color=color, markersize=5 if len(x) < 200 else 0, label=label)
+def plot_path(
+    axes: Axes,
+    path: ArrayLike,
+    space: Space | None = None,
+    *,
+    color: str = BLUE,
+    label: str | None = None,
+) -> Axes:
+    """An (n, 2) path with its waypoints, a ring at the start and a star at the goal.
+
+    Args:
+        space: so that angles are drawn the short way round.
+    """
+    points = inputs.points("path", path, 2)
+    x, y = points.T
+    axes.plot(*strokes(space, np.stack([points[:-1], points[1:]], 1)).T, color=color, label=label)
+    axes.plot(x, y, ".", color=color, markersize=5 if len(x) < 200 else 0)
     axes.plot(x[:1], y[:1], "o", color="black", markerfacecolor="white", clip_on=False, zorder=3)
     axes.plot(x[-1:], y[-1:], "*", color="black", markersize=9, clip_on=False, zorder=3)
     return axes
+
+
+def plot_tree(axes: Axes, space: Space, plan: Plan) -> Axes:
+    """All that a tree planner grew, and the path that it found."""
+    if plan.tree is None:
+        raise PathoptError("this plan has no tree; call rrt or rrt_connect with keep_tree=True")
+    plot_space(axes, space).plot(*strokes(space, plan.tree).T, color=SKY, linewidth=0.6)
+    return plot_path(axes, plan.path, space)
+
+
+def plot_roadmap(axes: Axes, roadmap: Roadmap) -> Axes:
+    space, milestones = roadmap.space, roadmap.milestones
+    plot_space(axes, space).plot(*strokes(space, milestones[roadmap.edges]).T, color=SKY, lw=0.4)
+    axes.plot(*milestones.T, ".", color=SKY, markersize=3)
+    return axes
+
+
+def strokes(space: Space | None, edges: Blocks) -> Matrix:
+    """Points that trace (n, 2, 2) motions, with a row of NaN wherever the pen must lift."""
+    if space is not None and not space.geometry.metric.flat:
+        a, b = np.repeat(edges, _STEPS + 1, axis=0).swapaxes(0, 1)
+        points = space.interpolate(a, b, np.tile(np.linspace(0, 1, _STEPS + 1), len(edges)))
+        points = points.reshape(-1, _STEPS + 1, 2)
+        steps = np.stack([points[:, :-1], points[:, 1:]], 2).reshape(-1, 2, 2)
+        edges = steps[(np.ptp(steps, axis=1) < np.ptp(space.bounds, axis=1) / 2).all(axis=1)]
+    lifts = np.flatnonzero((edges[1:, 0] != edges[:-1, 1]).any(axis=1)) + 1
+    return np.insert(edges.reshape(-1, 2), 2 * lifts, np.nan, axis=0)
 
 
 def plot_stages(axes: Axes, space: Space, stages: Mapping[str, ArrayLike]) -> Axes:
@@ -54,7 +105,7 @@ def plot_stages(axes: Axes, space: Space, stages: Mapping[str, ArrayLike]) -> Ax
         color = BLUE if number == len(stages) else ORANGE
         label = f"{plain(name)}: length {space.length(path):.5g}"
         if space.dimension == 2:
-            plot_path(axes, path, color=color, label=label)
+            plot_path(axes, path, space, color=color, label=label)
         else:
             axes.plot(shares(space, path), path, color=color)[0].set_label(label)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(stages))
@@ -65,6 +116,13 @@ def shares(space: Space, path: Matrix) -> Vector:
     """How far along a path each waypoint is, from 0 to 1."""
     arcs = np.append(0, space.distances(path[:-1], path[1:]).cumsum())
     return np.asarray(arcs / (arcs[-1] or 1))
+
+
+def _draw_samples(axes: Axes, space: Space) -> None:
+    (left, right), (bottom, top) = space.bounds
+    shares = (np.indices((_PIXELS, _PIXELS))[::-1].reshape(2, -1).T + 0.5) / _PIXELS
+    free = space.valid(space.bounds[:, 0] + shares * np.ptp(space.bounds, axis=1))
+    axes.imshow(~free.reshape(_PIXELS, -1), extent=(left, right, bottom, top), **_CELLS)
 
 
 def _draw_discs(axes: Axes, space: CircleSpace) -> None:
@@ -97,11 +155,5 @@ def _draw_grid(axes: Axes, space: GridSpace) -> None:
     pose = Affine2D().scale(space.resolution).rotate(yaw).translate(x, y)
     axes.set_facecolor(_RIM)
     axes.imshow(
-        space.occupied,
-        cmap="gray_r",
-        vmin=0,
-        vmax=2.5,
-        origin="lower",
-        extent=(0, width, 0, height),
-        transform=pose + axes.transData,
+        space.occupied, extent=(0, width, 0, height), transform=pose + axes.transData, **_CELLS
     )

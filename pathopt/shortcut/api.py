@@ -1,8 +1,6 @@
 """``smooth`` and ``smooth_many``: check the input, then hand it to a job."""
 
-import functools
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
 from typing import Any
@@ -13,11 +11,13 @@ from numpy.typing import ArrayLike
 from pathopt.core import inputs
 from pathopt.core.arrays import Indices
 from pathopt.core.errors import PathoptError
+from pathopt.core.workers import cores
 from pathopt.cspaces.space import Space, require_space
-from pathopt.shortcut.job import METHODS, Batch, Job
+from pathopt.shortcut.job import Batch, Job, as_method
 from pathopt.shortcut.methods import Method
 from pathopt.shortcut.objective import Cost
 from pathopt.shortcut.result import Smoothed
+from pathopt.shortcut.watcher import Frame, Watch
 
 _MOST_IN_A_BATCH = 1024
 
@@ -34,6 +34,7 @@ def smooth(
     keep: Iterable[int] = (),
     infeasible: ArrayLike | None = None,
     assume_valid: bool = False,
+    watch: Watch | None = None,
 ) -> Smoothed:
     """Shorten a path. The input is not modified.
 
@@ -53,6 +54,7 @@ def smooth(
         keep: indices of waypoints to pass through.
         infeasible: (m, d) configurations known to collide, such as a plan's.
         assume_valid: do not check the input's own edges.
+        watch: is called with a :class:`Frame` after each check, and with the result's at the end.
 
     Raises:
         PathoptError: naming the cause.
@@ -64,7 +66,11 @@ def smooth(
     """
     job = _job(space, method, seed, max_checks, time_limit, cost, infeasible, assume_valid)
     kept = inputs.indices("keep", keep, "waypoints")
+    if watch is not None:
+        job = job._replace(watch=inputs.function("watch", watch))
     (result,) = job.run(_batch([path], space, kept, None))
+    if watch is not None:
+        watch(Frame(result.path, None, True))
     return result
 
 
@@ -92,7 +98,7 @@ def smooth_many(
     """
     job = _job(space, method, seed, max_checks, time_limit, cost, infeasible, assume_valid)
     if workers is None:
-        workers = 1 if space.calls_python or cost is not None else _cores()
+        workers = 1 if space.calls_python or cost is not None else cores()
     workers = inputs.count("workers", workers, least=1)
     paths, kept = list(paths), inputs.indices("keep", keep, "waypoints")
     # Several batches a worker even out the load.
@@ -114,10 +120,6 @@ def _run_in_threads(job: Job, batches: list[Batch], workers: int) -> list[Smooth
                 budget.cancelled = True
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _job(
     space: Space,
     method: str | Method,
@@ -129,18 +131,13 @@ def _job(
     assume_valid: bool,
 ) -> Job:
     dimension = require_space(space).dimension
-    if not hasattr(method, "rule") or isinstance(method, str | type):
-        method = _default(inputs.choice("method", method, METHODS))
     known = np.empty((0, dimension))
     if infeasible is not None:
         known = inputs.points("infeasible", infeasible, dimension)
     seed = inputs.count("seed", seed)
-    return Job(space, method, seed, max_checks, time_limit, cost, known, bool(assume_valid))
-
-
-@functools.cache
-def _default(kind: Callable[[], Method]) -> Method:
-    return kind()
+    return Job(
+        space, as_method(method), seed, max_checks, time_limit, cost, known, bool(assume_valid)
+    )
 
 
 def _batch(paths: list[Any], space: Space, keep: Indices, first: int | None) -> Batch:

@@ -1,10 +1,13 @@
 """The settings of one call, and the Python side of running a batch of paths under them."""
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pathopt.core import inputs
 from pathopt.core.arrays import Flags, Indices, Matrix
 from pathopt.core.budget import Budget
 from pathopt.core.errors import PathoptError
@@ -17,11 +20,23 @@ from pathopt.shortcut.repair import repair
 from pathopt.shortcut.result import REPORT, Harvest, Smoothed
 from pathopt.shortcut.search import Search
 from pathopt.shortcut.smoother import COLLIDES, FREE, Smoother
+from pathopt.shortcut.watcher import Watch, Watcher
 
 METHODS: dict[str, type[Method]] = {"learned": Learned, "greedy": Greedy, "random": RandomShortcuts}
 
 _USUAL_CHECKS = 128  # for a path; only to size arrays
 _MOST_TO_KEEP = 10_000  # waypoints and checks, after which a smoother is too large to be a spare
+
+
+def as_method(method: str | Method) -> Method:
+    if isinstance(method, str | type) or not hasattr(method, "rule"):
+        return _default(inputs.choice("method", method, METHODS))
+    return method
+
+
+@functools.cache
+def _default(kind: Callable[[], Method]) -> Method:
+    return kind()
 
 
 class _Spare(NamedTuple):
@@ -52,6 +67,7 @@ class Job(NamedTuple):
     cost: Cost | None
     infeasible: Matrix
     assume_valid: bool
+    watch: Watch | None = None
 
     def budget(self) -> Budget:
         return Budget(self.max_checks, self.time_limit)
@@ -101,7 +117,7 @@ class Job(NamedTuple):
     def _is_plain(self) -> bool:
         """Can nothing that a smoother is built from change between calls?"""
         frozen = type(self.method) in METHODS.values()
-        return frozen and self.cost is None and not len(self.infeasible)
+        return frozen and not (self.cost or self.watch or len(self.infeasible))
 
     def _smoother(self, batch: Batch, budget: Budget) -> Smoother:
         search = Search(
@@ -110,7 +126,10 @@ class Job(NamedTuple):
             Checker(self.space.geometry, budget),
             checks=len(batch.ends) * min(budget.max_checks + 16, _USUAL_CHECKS),
         )
-        return Smoother(search, assume_valid=self.assume_valid, waypoints=16 * len(batch.ends))
+        smoother = Smoother(search, assume_valid=self.assume_valid, waypoints=16 * len(batch.ends))
+        if self.watch:
+            search.watcher = Watcher((self.watch, smoother.path_now))
+        return smoother
 
     def _repair(self, path: Matrix, kept: Flags, failed: Any) -> Smoothed:
         """Mend a path whose own edges collide, and smooth it with what is left of the budget."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from pathopt.core.arrays import Matrix, layout
+from pathopt.core.display import attributes
 from pathopt.shortcut.search import STOP_REASONS
 from pathopt.shortcut.trace import Trace
 
@@ -25,6 +26,8 @@ REPORT = np.dtype(
     ]
 )
 Reports = Annotated[Any, layout(REPORT)]
+
+_SHOWN = ("length", "motion_checks", "certified", "repaired", "stop_reason")
 
 
 class Harvest(NamedTuple):
@@ -100,8 +103,10 @@ class Smoothed:
         return self._harvest.infeasible[self._rows("infeasible_end")]
 
     def __repr__(self) -> str:
-        shown = ("length", "motion_checks", "certified", "repaired", "stop_reason")
-        return f"Smoothed({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+        return f"Smoothed({', '.join(f'{name}={getattr(self, name)!r}' for name in _SHOWN)})"
+
+    def _repr_html_(self) -> str:
+        return attributes(self, *_SHOWN)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copy and pickle this result alone, not its batch."""

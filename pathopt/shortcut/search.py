@@ -13,6 +13,7 @@ from pathopt.shortcut.objective import Objective
 from pathopt.shortcut.polyline import GIVEN, SURE, UNSURE, Polyline
 from pathopt.shortcut.rule import NO_CHOICE, Rule
 from pathopt.shortcut.trace import TraceLog
+from pathopt.shortcut.watcher import Watcher
 
 STOP_REASONS = ("converged", "iterations", "max_checks", "time_limit")
 CONVERGED, ITERATIONS, MAX_CHECKS, TIME_LIMIT = range(len(STOP_REASONS))
@@ -34,6 +35,7 @@ class Search(Struct):
     trace: TraceLog
     infeasible: PointList
     patch: Polyline
+    watcher: Watcher
     care: int
     pace: float  # seconds that sampling a unit of length takes, if time is short; or else 0
     collided: bool  # an edge of the input does
@@ -42,7 +44,7 @@ class Search(Struct):
     def __init__(self, rule: Rule, objective: Objective, checker: Checker, checks: int) -> None:
         """``checks`` is a guess at how many there will be."""
         self.rule, self.objective, self.checker = rule, objective, checker
-        self.stream = Stream(0)
+        self.stream, self.watcher = Stream(0), Watcher(None)
         self.trace = TraceLog(checks)
         self.infeasible = PointList(len(checker.witness), checks)
         self.patch = Polyline(checker.geometry.metric, MOST_LEGS + 3)
@@ -113,6 +115,8 @@ class Search(Struct):
         self.trace.check(length, self.rule.appraiser().prices.of(path, length), free)
         if self.checker.located:
             self.infeasible.append(self.checker.witness)
+        if self.watcher.watches:
+            self.watcher.see(a, b, free)
         return free
 
     def _test(self, path: Polyline, candidate: Candidate) -> bool:

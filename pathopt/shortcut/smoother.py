@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from pathopt.core.arrays import Flags, Indices, Matrix
 from pathopt.core.budget import UNLIMITED
 from pathopt.core.compile import kernel
@@ -35,6 +37,7 @@ class Smoother(Struct):
     route: Polyline  # the whole path
     stretch: Polyline  # the part being searched
     swept: Polyline  # the parts before it
+    ahead: int  # the route's waypoint at which the stretch ends; or 0, between sweeps
     safe: Polyline  # the route when it was last known to pass
     results: PointList
 
@@ -61,6 +64,15 @@ class Smoother(Struct):
             report.path_end, report.trace_end = self.results.size, search.trace.size
             report.infeasible_end = search.infeasible.size
             start = ends[i]
+
+    def path_now(self) -> Matrix:
+        """For Python, in the middle of a run."""
+        route = self.route.to_array()
+        if not self.ahead:
+            return route
+        return np.concatenate(
+            [self.swept.to_array()[:-1], self.stretch.to_array(), route[self.ahead + 1 :]]
+        )
 
     def _smooth(self, points: Matrix, kept: Flags, report: Any) -> None:
         search, route, budget = self.search, self.route, self.search.checker.budget
@@ -172,6 +184,7 @@ class Smoother(Struct):
             while last < most and not route.marks[last].kept:
                 last += 1
             stretch.take(route, first, last)
+            self.ahead = last
             # Each stretch gets its part of the budget, and what the earlier ones left.
             ahead = 1.0 - route.marks[last].arc / route.length() if last < route.size - 1 else 0.0
             budget.release(share - (share - spent) * ahead)
@@ -179,6 +192,7 @@ class Smoother(Struct):
             self.swept.extend(stretch, 0, stretch.size - 1)
             first = last
         route.take(self.swept, 0, self.swept.size - 1)
+        self.ahead = 0
         return stop
 
     def _shorten(self, stretch: Polyline) -> int:

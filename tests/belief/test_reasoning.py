@@ -140,6 +140,20 @@ def test_bayes_rule_and_preconditions():
     assert (worth.cost, worth.worst_cost) == (pytest.approx(2 + 9 * 0.0585), 12)
 
 
+def test_a_condition_may_be_a_function_of_statements():
+    background = Independent({"a": 0.5, "b": 1.0 - 1e-9})
+    tests = [Test("a", 1), Test("b", 2, requires=lambda known: "a" in known)]
+    problem = Problem(background, tests, answers=[Answer("quit", -9)], stop=lambda b: b)
+    assert dynamic_programming(problem).cost == pytest.approx(3)
+
+
+def test_a_formula_is_not_asked_about_what_cannot_happen():
+    speed = Given("up", {True: {5: 1}, False: {None: 1}})
+    tests = [Test("up", lambda up, speed: 10 / speed if up else 0)]
+    problem = Problem(BayesianNetwork({"up": 0.5, "speed": speed}), tests, stop=lambda k: len(k))
+    assert dynamic_programming(problem).cost == 1
+
+
 def test_a_long_chain_is_inferred_without_listing_its_worlds():
     links = {f"x{i}": Given(f"x{i - 1}", {True: 0.99, False: 0.01}) for i in range(1, 60)}
     problem = Problem(BayesianNetwork({"x0": 0.5, **links}), [Test("x59", 1)], stop="x0")
@@ -191,6 +205,7 @@ def test_an_impossible_observation():
         (lambda: Problem(COIN, [Test("t", {1: 0.7})], stop="heads"), "cost of 't' sum to 0.7"),
         (lambda: Problem(COIN, [Test("t", math.nan)], stop="heads"), "finite"),
         (lambda: Problem(COIN, [Test("t", 1), Test("t", 2)], stop="heads"), "named 't'"),
+        (lambda: Problem(COIN, [Test("Heads", 1)], stop="heads"), "reveals='heads'"),
         (lambda: Problem(COIN, [Test("heads", 1)]), "a way to end"),
         (lambda: ao_star(Problem(COIN, [Test("heads", 1)], stop="heads")), "not solved"),
         (lambda: execute(LOOK, greedy(LOOK), {"shore": bool}), "no function for 'sure'"),

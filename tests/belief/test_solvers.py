@@ -165,7 +165,17 @@ def test_a_retry_has_no_worst_case_and_a_free_loop_is_left():
     retry = Listed({0: {"try": [(1, -1, 0.001), (0, -1, 0.999)]}})
     worth = evaluate(retry, dynamic_programming(retry))
     assert (worth.cost, worth.worst_cost) == (pytest.approx(1000), math.inf)
-    assert dynamic_programming(Listed({0: {"wait": [(0, 0, 1)], "go": [(1, 5, 1)]}}))(0) == "go"
+    idle = Listed({0: {"wait": [(0, 0, 1)], "go": [(1, 5, 1)]}}, bound=5)
+    assert dynamic_programming(idle)(0) == ao_star(idle)(0) == "go"
+    rare = Listed({0: {"try": [(1, -1, 1e-7), (0, -1, 1 - 1e-7)]}})
+    assert dynamic_programming(rare).cost == pytest.approx(1e7)
+
+
+def test_a_long_countdown_is_solved_in_any_order_of_discovery():
+    n = 9000
+    steps = {i: {"down": [(i - 1 or -1, -1, 1)]} for i in range(1, n + 1)}
+    mdp = Listed({0: {"draw": [(i, 0, 1 / n) for i in steps]}, **steps})
+    assert dynamic_programming(mdp).cost == pytest.approx((n + 1) / 2)
 
 
 class Wide(BeliefMDP):
@@ -184,7 +194,7 @@ def test_a_huge_problem_is_refused_early_with_a_solver_that_fits():
     mdp.calls = 0
     with pytest.raises(TooLargeError, match=r"ao_star.*uct"):
         dynamic_programming(mdp)
-    assert mdp.calls < 60_000
+    assert mdp.calls < 40_000
     with pytest.raises(TooLargeError, match="use simulate"):
         evaluate(mdp, lambda belief: len(belief), max_beliefs=1000)
     with pytest.raises(TooLargeError, match="use uct"):

@@ -9,7 +9,7 @@ from pathopt import PathoptError
 from pathopt.belief import DecisionTree, ImpossibleObservationError, dynamic_programming, evaluate
 from pathopt.belief.reasoning import Answer, Independent, Problem, Test
 from pathopt.formats import load_policy, save_policy
-from pathopt.plot import plot_tree
+from pathopt.plot import plot_policy
 
 STORED = Path(__file__).with_name("policy-v1.json")
 
@@ -56,7 +56,7 @@ def test_a_damaged_file_is_refused(tmp_path, old, new, message):
 
 def test_a_tree_is_drawn_with_its_names_as_text():
     figure = Figure()
-    axes = plot_tree(figure.subplots(), guess(r"pay $\oops$"))
+    axes = plot_policy(figure.subplots(), guess(r"pay $\oops$"))
     FigureCanvasAgg(figure).draw()
     words = {text.get_text() for text in axes.texts}
     assert words == {r"pay \$\oops\$", "1–2", "low", "3–6", "high"}

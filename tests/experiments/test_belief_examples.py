@@ -94,6 +94,8 @@ def hard_matrices(rng):
     yield scipy.linalg.hilbert(12)
     yield np.array([[2.0, 1], [0, 2]])  # Cholesky would pass, on one triangle
     yield np.zeros((3, 3))
+    yield np.array([[2, 1j], [-1j, 2]])
+    yield np.diag([1] * 99 + [1e-6]).astype("f4")
     yield np.eye(2) * 1e-150
     growth = np.eye(70) - np.tri(70, k=-1)
     growth[:, -1] = rng.uniform(0.5, 1, 70)

@@ -9,7 +9,7 @@ from pathopt.cspaces.arms import ArmSpace
 from pathopt.cspaces.checker import Checker
 from pathopt.experiments.benchmarks.arms.suites import Case, Suite
 from pathopt.experiments.benchmarks.ompl_wheel import Peer
-from pathopt.experiments.benchmarks.timing import Measured
+from pathopt.experiments.benchmarks.stopwatch import Measured
 
 
 def simplify(suite: Suite) -> Measured:

@@ -12,7 +12,7 @@ from pathopt.core.progress import Track
 from pathopt.experiments.benchmarks import ompl_wheel
 from pathopt.experiments.benchmarks.arms import judge, peer
 from pathopt.experiments.benchmarks.arms.suites import Case, Suite, measure
-from pathopt.experiments.benchmarks.timing import Measured
+from pathopt.experiments.benchmarks.stopwatch import Measured
 from pathopt.experiments.report import Row, Table
 from pathopt.shortcut import Smoothed, smooth
 

@@ -12,7 +12,7 @@ from pathopt.experiments.benchmarks import ompl_wheel
 from pathopt.experiments.benchmarks.arms import peer
 from pathopt.experiments.benchmarks.arms.problems import RESOLUTION
 from pathopt.experiments.benchmarks.arms.suites import Case, Suite, measure
-from pathopt.experiments.benchmarks.timing import seconds
+from pathopt.experiments.benchmarks.stopwatch import seconds
 from pathopt.experiments.report import Row, Table
 from pathopt.planners import Plan, rrt_connect
 

@@ -12,7 +12,7 @@ from pathopt.cspaces.arms import ArmSpace
 from pathopt.experiments.benchmarks.arms import porter
 from pathopt.experiments.benchmarks.arms.chores import chores
 from pathopt.experiments.benchmarks.arms.problems import RESOLUTION, ProblemSet
-from pathopt.experiments.benchmarks.timing import Measured
+from pathopt.experiments.benchmarks.stopwatch import Measured
 
 _SEED = 0  # the defaults were chosen on chores from seed 1000
 

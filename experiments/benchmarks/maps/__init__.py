@@ -11,7 +11,7 @@ from pathopt.core.errors import PathoptError
 from pathopt.cspaces import Space
 from pathopt.experiments.benchmarks import Bench, ompl_wheel
 from pathopt.experiments.benchmarks.maps.worlds import World, loaders
-from pathopt.experiments.benchmarks.timing import seconds, take_turns
+from pathopt.experiments.benchmarks.stopwatch import seconds, take_turns
 from pathopt.experiments.report import Row, Table
 from pathopt.formats import load_space
 from pathopt.planners import rrt_connect

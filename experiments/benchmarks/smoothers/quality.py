@@ -15,7 +15,7 @@ from pathopt.cspaces import FunctionSpace
 from pathopt.experiments.benchmarks import ompl_wheel
 from pathopt.experiments.benchmarks.callbacks import collision_finder
 from pathopt.experiments.benchmarks.smoothers.suites import Case, Suite
-from pathopt.experiments.benchmarks.timing import Measured
+from pathopt.experiments.benchmarks.stopwatch import Measured
 from pathopt.experiments.report import Table
 from pathopt.formats.ompl_log import Runs, save_log
 from pathopt.plot.style import BLUE, GREEN, ORANGE, PURPLE, RED, SKY, figure

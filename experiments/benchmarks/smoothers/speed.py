@@ -9,7 +9,7 @@ import numpy as np
 from pathopt.core.progress import Track
 from pathopt.experiments.benchmarks import ompl_native
 from pathopt.experiments.benchmarks.smoothers.suites import Case, Suite
-from pathopt.experiments.benchmarks.timing import seconds, take_turns
+from pathopt.experiments.benchmarks.stopwatch import seconds, take_turns
 from pathopt.experiments.report import Row, Table
 from pathopt.shortcut import Learned, Smoothed, smooth_many
 

@@ -69,6 +69,13 @@ class Home:
         inputs.distinct([place.name for place in self.locations], "two locations are named {!r}")
         chances = {place.name: place.p_item for place in self.locations}
         as_distribution("p_item", chances)
+        for space in filter(None, (self.space, self.floor_plan)):
+            for i in np.flatnonzero(
+                ~space.contains(inputs.points("positions", self.places, space.dimension))
+            ):
+                raise PathoptError(
+                    f"{self.places[i].tolist()} is off the map, {space.bounds.tolist()}"
+                )
         if self.item is not None:
             inputs.choice("place of the item,", self.item, chances)
 

@@ -23,10 +23,15 @@ class Robot:
         if home.item is not None:
             self.item = [place.name for place in home.locations].index(home.item)
         self._open = (rng.random(len(chances)) < chances[:, 1]) | (home.space is not None)
+        self.log: list[tuple[str, bool]] = []
         self.plans: dict[int, Matrix | None] = {}
         self.trips: dict[int, Matrix] = {}
 
     def __call__(self, action: Action) -> bool:
+        self.log.append((str(action), seen := self._do(action)))
+        return seen
+
+    def _do(self, action: Action) -> bool:
         if action.verb == "Plan":
             self.plans[action.place] = self._plan(action.place)
             return self.plans[action.place] is not None

@@ -15,7 +15,7 @@ from pathopt.belief import (
     greedy,
     simulate,
 )
-from pathopt.core.errors import PathoptError
+from pathopt.core.errors import ImpossibleObservationError, PathoptError
 from pathopt.experiments.examples.household.baselines import BASELINES
 from pathopt.experiments.examples.household.home import FLAT, Home, invent, load
 from pathopt.experiments.examples.household.model import Action, Search, State, Unlucky
@@ -24,21 +24,28 @@ from pathopt.experiments.examples.report import Options, Report
 from pathopt.experiments.report import Table
 
 _MOST_TO_SOLVE = 8  # locations
-_EFFORT = 5000  # locations × simulated searches
+_EFFORT = 250_000  # locations² × simulated searches
 _STEPS_SHOWN = 30
 
 
 def run(options: Options) -> Report:
     home = _home(options)
-    search = Search(home.locations, home.distances(options.track))
     small = len(home.locations) <= _MOST_TO_SOLVE
+    if options.wants_tree and not small:
+        raise PathoptError(f"only the policy for up to {_MOST_TO_SOLVE} locations can be saved")
+    search = Search(home.locations, home.distances(options.track))
     name, best = ("optimal", dynamic_programming(search)) if small else ("online", greedy(search))
     policies = {name: best, **{name: make(search) for name, make in BASELINES.items()}}
     worths = _compare(search, policies, options)
     tree = DecisionTree.of(search, best) if small else None
 
     robot = Robot(home, np.random.default_rng(options.seed))
-    steps = [(str(action), seen) for action, seen in execute(search, best, robot).steps]
+    ending = ""
+    try:
+        execute(search, best, robot)
+    except ImpossibleObservationError:
+        ending = ". The problem gives that no chance, so the search ends there."
+    steps = robot.log
     figures = {
         "expected_cost": {"optimal": None, **{name: w.cost for name, w in worths.items()}},
         "margin": {name: worth.margin for name, worth in worths.items()},
@@ -54,7 +61,7 @@ def run(options: Options) -> Report:
         title = f"One search by the {name} policy. Larger places are likelier."
         robot.draw(figure.subplots()).set_title(title)
 
-    story += ", …" if len(steps) > _STEPS_SHOWN else ""
+    story += (", …" if len(steps) > _STEPS_SHOWN else "") + ending
     return Report(figures, [_table(worths)], {**texts, "One search": story}, draw, (7, 5.6), tree)
 
 
@@ -71,7 +78,7 @@ def _compare(
 ) -> dict[str, Evaluation]:
     if len(search.locations) <= _MOST_TO_SOLVE:
         return {name: evaluate(search, policy) for name, policy in policies.items()}
-    runs = max(_EFFORT // len(search.locations), 10)
+    runs = min(max(_EFFORT // len(search.locations) ** 2, 10), 1000)
     return {
         name: simulate(
             Unlucky(search),

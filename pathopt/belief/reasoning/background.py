@@ -6,6 +6,7 @@ import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ Evidence = frozenset[
     tuple[Formula, Hashable]
 ]  # formulas, with the values that they were seen to have
 Instance = Mapping[str, Hashable]
+
+_NEVER = object()  # the value of a formula in a case that cannot happen
 
 
 class _Tabulated(NamedTuple):
@@ -63,7 +66,12 @@ class Background(ABC):
         for name in formula.statements:
             inputs.choice("statement", name, self.statements)
         values: dict[Hashable, int] = {}
-        results = (formula.function(*case) for case in self._cases(formula.statements))
+        cases = zip(
+            self._cases(formula.statements),
+            self._weights(formula.statements, frozenset()),
+            strict=True,
+        )
+        results = (formula.function(*case) if weight else _NEVER for case, weight in cases)
         return _Tabulated(np.array([values.setdefault(r, len(values)) for r in results]), values)
 
     def _infer(self, query: Formula, evidence: Evidence) -> Distribution:
@@ -71,7 +79,8 @@ class Background(ABC):
         weights = np.bincount(codes, self._weights(query.statements, evidence)).tolist()
         if not (total := sum(weights)) > 0:
             raise ImpossibleObservationError("the background gives these results no chance")
-        return {value: w / total for value, w in zip(values, weights, strict=True) if w > 0}
+        pairs = zip(values, weights, strict=True)
+        return MappingProxyType({value: weight / total for value, weight in pairs if weight > 0})
 
 
 def as_distribution(name: str, value: Any) -> dict[Hashable, float]:

@@ -140,12 +140,12 @@ def _node(value: Any) -> Given:
     """With a tuple of parents, and tuples for keys."""
     if not isinstance(value, Given):
         return Given((), {(): value})
-    parents = (value.parents,) if isinstance(value.parents, str) else tuple(value.parents)
-    bare = len(parents) == 1
-    return Given(
-        parents,
-        {(k,) if bare and not isinstance(k, tuple) else k: row for k, row in value.table.items()},
-    )
+    if not isinstance(value.table, Mapping):
+        raise PathoptError(f"Given takes {{parent's value: distribution}}, got {value.table!r}")
+    if isinstance(value.parents, str):
+        return Given((value.parents,), {(key,): row for key, row in value.table.items()})
+    table = {k if isinstance(k, tuple) else (k,): row for k, row in value.table.items()}
+    return Given(tuple(value.parents), table)
 
 
 def _row(

@@ -16,8 +16,8 @@ from pathopt.core.errors import PathoptError
 
 # A number; {number: probability}; or a function of statements.
 Amount = float | Mapping[float, float] | Expression
-# A statement that must be known to hold, or a function of the Knowledge.
-Condition = str | Callable[[Knowledge], Any]
+# What must be known to hold; or a function of the Knowledge, whose parameter names no statement.
+Condition = Expression
 
 
 @dataclass(frozen=True)
@@ -158,10 +158,15 @@ class Problem(BeliefMDP[Knowledge, str]):
         return _Action(query, luck, allowed, min(rewards), max(rewards))
 
     def _condition(self, condition: Condition) -> Callable[[Knowledge], Any]:
-        if callable(condition):
+        claim, statements = formula(condition), self.background.statements
+        if (
+            callable(condition)
+            and len(claim.statements) == 1
+            and claim.statements[0] not in statements
+        ):
             return condition
-        inputs.choice("statement", condition, self.background.statements)
-        return lambda known: known.holds(condition)
+        self.start.distribution(claim)  # which checks its names
+        return lambda known: known.holds(claim)
 
 
 def _number(name: str, value: Any) -> float:
@@ -180,6 +185,11 @@ def _check(
     for kind, items in ((Test, tests), (Answer, answers)):
         if not isinstance(items, Sequence) or not all(isinstance(item, kind) for item in items):
             raise PathoptError(f"expected a list of {kind.__name__}, got {items!r}")
+    spellings = {name.lower(): name for name in background.statements}
+    for test in tests:
+        meant = spellings.get(str(test.name).lower(), test.name)
+        if test.reveals is None and test.name not in background.statements and meant != test.name:
+            raise PathoptError(f"test {test.name!r} reveals nothing; give it reveals={meant!r}")
     if not answers and stop is None:
         raise PathoptError("a problem needs a way to end: give answers, or stop")
     names = [*(test.name for test in tests), *(answer.name for answer in answers)]

@@ -11,7 +11,7 @@ _BOX = {"boxstyle": "round,pad=0.3", "facecolor": "white", "linewidth": 1}
 _FORK = 0.42  # how far towards its children a node's branches part
 
 
-def plot_tree(axes: Axes, tree: DecisionTree, *, leaves: int = _LEAVES) -> Axes:
+def plot_policy(axes: Axes, tree: DecisionTree, *, leaves: int = _LEAVES) -> Axes:
     """From left to right, as deep as this many leaves allow. Branches bear what was observed."""
     sketch = tree.sketch(leaves)
     _draw(axes, sketch, 0, 0)

@@ -1,0 +1,1 @@
+"""A grid of worlds, planners, methods, prices and seeds, run into one table."""

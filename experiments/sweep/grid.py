@@ -1,0 +1,124 @@
+"""A sweep's settings, from its TOML file."""
+
+import hashlib
+import math
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat
+
+from pathopt.core import inputs
+from pathopt.core.errors import PathoptError
+from pathopt.cspaces import ArmSpace, GridSpace, Space
+from pathopt.experiments import worlds
+from pathopt.formats import documents, load_arm, load_space, source
+
+MOST_RUNS = 10_000_000
+
+
+def _listed(value: Any) -> Any:
+    values = value if isinstance(value, list) else [value]
+    return [one.strip().lower() if isinstance(one, str) else one for one in values]
+
+
+def _worlds(value: Any) -> Any:
+    values = value if isinstance(value, list) else [value]
+    return [{"file": one} if isinstance(one, str) else one for one in values]
+
+
+class _World(BaseModel, extra="forbid"):
+    file: str  # or the name of a built-in world
+    name: str | None = None
+    robot_radius: Annotated[FiniteFloat, Field(ge=0)] = 0.0
+    srdf: str | None = None
+    scene: str | None = None
+
+
+_Count = Annotated[int, Field(strict=True, ge=0, le=2**62)]
+_Some, _Loosely = Field(min_length=1), BeforeValidator(_listed)
+
+
+class _File(BaseModel, extra="forbid"):
+    version: Literal[1] = 1
+    worlds: Annotated[list[_World], _Some, BeforeValidator(_worlds)] = [_World(file="lattice")]
+    planners: Annotated[list[Literal["rrt", "rrt-connect", "prm"]], _Some, _Loosely] = ["rrt"]
+    methods: Annotated[list[Literal["learned", "greedy", "random"]], _Some, _Loosely] = ["learned"]
+    prices: Annotated[list[Annotated[FiniteFloat, Field(gt=0)]], _Some, _Loosely] | None = None
+    seeds: Annotated[_Count, Field(ge=1)] | Annotated[list[_Count], _Some] = 20
+    max_checks: _Count | None = None
+
+
+class Grid(NamedTuple):
+    worlds: Mapping[str, Space]
+    planners: list[str]
+    methods: list[str]
+    prices: list[float | None]  # None is each method's own
+    seeds: list[int]
+    max_checks: int | None
+    identity: dict[str, Any]  # all that the results depend on, as JSON
+
+
+def load(file: Path) -> Grid:
+    with source.naming(file):
+        try:
+            document = tomllib.loads(source.decode(source.read_bytes(file)))
+        except tomllib.TOMLDecodeError as error:
+            raise PathoptError(f"not valid TOML: {error}") from None
+        inputs.distinct([key.lower() for key in document], "{!r} is given twice")
+        given = documents.validate(_File, {key.lower(): v for key, v in document.items()}, "")
+        seeds = range(given.seeds) if isinstance(given.seeds, int) else given.seeds
+        names = [world.name or world.file for world in given.worlds]
+        prices: list[float | None] = [*given.prices] if given.prices else [None]
+        axes: dict[str, Sequence[Any]] = {
+            "worlds": names,
+            "planners": given.planners,
+            "methods": given.methods,
+            "prices": prices,
+            "seeds": seeds,
+        }
+        if (runs := math.prod(map(len, axes.values()))) > MOST_RUNS:
+            raise PathoptError(f"a sweep may have {MOST_RUNS:,} runs, but this has {runs:,}")
+        for key, values in axes.items():
+            inputs.distinct(map(str, values), key + " lists {} twice")
+        spaces = {name: _space(w, file.parent) for name, w in zip(names, given.worlds, strict=True)}
+        contents = [
+            _digest(w, spaces[name], file.parent)
+            for name, w in zip(names, given.worlds, strict=True)
+        ]
+    identity: dict[str, Any] = {key: [*values] for key, values in axes.items()}
+    identity |= {"max_checks": given.max_checks, "the worlds' contents": contents}
+    return Grid(
+        spaces, [*given.planners], [*given.methods], prices, [*seeds], given.max_checks, identity
+    )
+
+
+def _is_built_in(world: _World) -> bool:
+    return world.file.lower() in worlds.WORLDS
+
+
+def _space(world: _World, folder: Path) -> Space:
+    file = folder / world.file
+    if _is_built_in(world):
+        return worlds.WORLDS[world.file.lower()](0).with_margin(world.robot_radius)
+    if not file.is_file():
+        raise PathoptError(
+            f"world {world.file!r} is no file, nor one of {', '.join(worlds.WORLDS)}"
+        )
+    if world.srdf or world.scene:
+        srdf, scene = (name and folder / name for name in (world.srdf, world.scene))
+        return load_arm(file, srdf=srdf, scene=scene).with_margin(world.robot_radius)
+    return load_space(file, robot_radius=world.robot_radius)
+
+
+def _digest(world: _World, space: Space, folder: Path) -> str:
+    """Of its files, and of what they only name: a map's image, or an arm's meshes."""
+    digest = hashlib.sha256(f"{world.file} {world.robot_radius}".encode())
+    for name in () if _is_built_in(world) else filter(None, (world.file, world.srdf, world.scene)):
+        digest.update(source.read_bytes(folder / name))
+    if isinstance(space, GridSpace):
+        digest.update(space.occupied.tobytes())
+    if isinstance(space, ArmSpace):
+        digest.update(space.spheres(space.bounds[:, 0])[1].round(6).tobytes())
+    return digest.hexdigest()

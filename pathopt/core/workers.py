@@ -1,0 +1,139 @@
+"""Spreading work over this machine's cores, or over a Dask cluster. Results come in order."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, Protocol, TypeVar
+
+from pathopt.core import inputs
+from pathopt.core.compile import sources_digest
+from pathopt.core.errors import PathoptError
+from pathopt.core.extras import require
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_ALONE = 3.0  # seconds of work that are not worth starting processes for
+_AHEAD = 4  # tasks for each worker
+_CONNECTING = 10  # seconds
+
+
+class Spread(Protocol):
+    def __call__(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
+        """Like ``map``. The function and the items must be picklable."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def spreading(workers: int | None = None, scheduler: str | None = None) -> Iterator[Spread]:
+    """By default, on one process a core, once the work has proved long enough to need them."""
+    if scheduler is not None and workers is not None:
+        raise PathoptError("give a number of workers or a scheduler, not both")
+    team = _Cluster(scheduler) if scheduler is not None else _Machine(workers)
+    try:
+        yield team
+    finally:
+        team.close()
+
+
+def _in_order(
+    submit: Callable[..., Any], function: Callable[[T], R], items: Iterator[T], ahead: int
+) -> Iterator[R]:
+    pending = deque(submit(function, item) for item in islice(items, ahead))
+    while pending:
+        result = pending.popleft().result()
+        pending.extend(submit(function, item) for item in islice(items, 1))
+        yield result
+
+
+class _Machine:
+    def __init__(self, workers: int | None) -> None:
+        self.count = cores() if workers is None else inputs.count("workers", workers, least=1)
+        self.patience = _ALONE if workers is None else 0.0
+        self.pool: ProcessPoolExecutor | None = None
+        self.started: float | None = None
+
+    def __call__(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
+        rest = iter(items)
+        # The first task is done here in any case, so that its kernels are compiled only once.
+        for item in rest if self.pool is None else ():
+            yield function(item)
+            self.started = self.started or time.perf_counter()
+            if self.count > 1 and time.perf_counter() - self.started >= self.patience:
+                context = multiprocessing.get_context("spawn")
+                self.pool = ProcessPoolExecutor(self.count, context, _become_a_worker)
+                break
+        try:
+            if self.pool is not None:
+                yield from _in_order(self.pool.submit, function, rest, _AHEAD * self.count)
+        except BrokenProcessPool:
+            raise PathoptError("a worker process died; was memory short?") from None
+
+    def close(self) -> None:
+        if self.pool is not None:
+            self.pool.shutdown(cancel_futures=True)
+
+
+def _become_a_worker() -> None:
+    """Ctrl-C is the parent's business. But if the parent is killed, do not stay behind."""
+
+    def follow() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, daemon=True).start()
+
+
+class _Cluster:
+    """Dask itself gives the tasks of a worker that dies to the others."""
+
+    def __init__(self, address: str) -> None:
+        self.dask = require("distributed", extra="cluster")
+        try:
+            self.client = self.dask.Client(address, timeout=_CONNECTING, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise PathoptError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+    def __call__(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
+        def submit(function: Callable[[T], R], item: T) -> Any:
+            return self.client.submit(_on_the_same_code, _Sealed(function, item), pure=False)
+
+        try:
+            self.client.wait_for_workers(1, timeout=_CONNECTING)
+        except TimeoutError:
+            raise PathoptError("the Dask cluster has no workers") from None
+        try:
+            yield from _in_order(
+                submit, function, iter(items), _AHEAD * sum(self.client.nthreads().values())
+            )
+        except (self.dask.KilledWorker, CancelledError) as error:
+            raise PathoptError(f"the Dask cluster failed: {error}") from None
+
+    def close(self) -> None:
+        self.client.close()
+
+
+class _Sealed:
+    """A task, in which Dask is not to look for keys or collections of its own."""
+
+    def __init__(self, function: Callable[[Any], Any], item: object) -> None:
+        self.function, self.item, self.digest = function, item, sources_digest()
+
+
+def _on_the_same_code(task: _Sealed) -> Any:
+    if task.digest != sources_digest():
+        raise PathoptError("a worker has another version of pathopt; install this one on all")
+    return task.function(task.item)

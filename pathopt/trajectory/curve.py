@@ -1,0 +1,100 @@
+"""A path of cubic pieces, which has a tangent everywhere but at its stops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import PPoly
+
+from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.display import summary
+
+
+class Piece(NamedTuple):
+    """q(s) = start + s·tangent + s²·square + s³·cube, for s from 0 to ``span``."""
+
+    span: float
+    start: Vector
+    tangent: Vector
+    square: Vector
+    cube: Vector
+
+    @classmethod
+    def line(cls, start: Vector, direction: Vector, span: float) -> Self:
+        return cls(span, start, direction, 0 * start, 0 * start)
+
+    @classmethod
+    def hermite(cls, start: Vector, span: float, first: Vector, mean: Vector, last: Vector) -> Self:
+        """With these tangents at its ends, and this one on average."""
+        square, cube = (3 * mean - 2 * first - last) / span, (first + last - 2 * mean) / span**2
+        return cls(span, start, first, square, cube)
+
+    def points(self, count: int) -> Matrix:
+        """At the ends of ``count`` equal steps."""
+        s = np.linspace(0, self.span, count + 1)[:, None]
+        return np.asarray(self.start + s * (self.tangent + s * (self.square + s * self.cube)))
+
+    def hull(self) -> Matrix:
+        """Its Bézier points, among which it lies."""
+        end, arriving = (
+            self.points(1)[1],
+            self.tangent + self.span * (2 * self.square + 3 * self.span * self.cube),
+        )
+        return np.array(
+            [
+                self.start,
+                self.start + self.tangent * self.span / 3,
+                end - arriving * self.span / 3,
+                end,
+            ]
+        )
+
+    def bend(self, weights: Vector) -> float:
+        """The greatest weighted size of q″. A chord that spans h strays by at most bend·h²/8."""
+        ends = 2 * self.square, 2 * self.square + 6 * self.span * self.cube
+        return float(np.linalg.norm(ends * weights, axis=1).max())
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Call it with s, from 0 to ``end``, for points; or with ``order`` for their derivatives.
+
+    s is the distance along the polyline that the curve was made from.
+
+    Attributes:
+        path: (n, d), a fine polyline of points on it, whose own edges are free too.
+        stops: the values of s at which a robot must be at rest: the ends, and each sharp corner.
+        certified: the whole curve is proven free.
+    """
+
+    pieces: Sequence[Piece] = field(repr=False)
+    path: Matrix = field(repr=False)
+    stops: Vector
+    certified: bool
+
+    def __post_init__(self) -> None:
+        knots = np.append(0, np.cumsum([piece.span for piece in self.pieces]))
+        powers = [(p.cube, p.square, p.tangent, p.start) for p in self.pieces]
+        vars(self)["_polynomial"] = PPoly(np.swapaxes(powers, 0, 1), knots)
+
+    @property
+    def knots(self) -> Vector:
+        """The values of s at which pieces meet."""
+        return np.asarray(vars(self)["_polynomial"].x)
+
+    @property
+    def end(self) -> float:
+        return float(self.stops[-1])
+
+    def __call__(self, s: ArrayLike, order: int = 0) -> Matrix:
+        places = np.clip(s, 0, self.end)
+        values = np.asarray(vars(self)["_polynomial"](places, order))
+        if order == 0:
+            values[places == self.end] = self.path[-1]  # exactly
+        return values
+
+    def _repr_html_(self) -> str:
+        facts = {"pieces": len(self.pieces), "stops on the way": len(self.stops) - 2}
+        return summary("Curve", {**facts, "certified": self.certified})

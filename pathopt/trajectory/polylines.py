@@ -1,0 +1,93 @@
+"""More points on a path, its headings, and its angles made continuous."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Indices, Matrix, Vector
+from pathopt.core.errors import PathoptError
+from pathopt.cspaces.space import Space, require_space
+
+MOST_POINTS = 10_000_000
+
+
+def resample(
+    path: ArrayLike,
+    space: Space | None = None,
+    *,
+    step: float | None = None,
+    count: int | None = None,
+) -> Matrix:
+    """Add points along the edges. Every waypoint stays, so no corner is cut.
+
+    Args:
+        space: for its own distance and motions. Its angles come out continuous.
+        step: the most that points may be apart.
+        count: or how many there are to be.
+
+    >>> resample([(0, 0), (1, 0), (1, 0.3)], step=0.5).tolist()
+    [[0.0, 0.0], [0.5, 0.0], [1.0, 0.0], [1.0, 0.3]]
+    """
+    points = as_path(path, space)
+    a, b = points[:-1], points[1:]
+    lengths = np.linalg.norm(b - a, axis=1) if space is None else space.distances(a, b)
+    pieces = _pieces(lengths, step, count)
+    edges = np.repeat(np.arange(len(pieces)), pieces)
+    t = (np.arange(len(edges)) - (pieces.cumsum() - pieces)[edges]) / pieces[edges]
+    if space is None:
+        return np.concatenate([a[edges] + t[:, None] * (b - a)[edges], points[-1:]])
+    return unwrap(np.concatenate([space.interpolate(a[edges], b[edges], t), points[-1:]]), space)
+
+
+def unwrap(path: ArrayLike, space: Space) -> Matrix:
+    """With whole turns added to the angles, so that each edge is a straight line in the numbers."""
+    points, periods = as_path(path, space).copy(), space.geometry.metric.periods
+    for k in np.flatnonzero(periods):
+        points[1:, k] -= periods[k] * np.floor(np.diff(points[:, k]) / periods[k] + 0.5).cumsum()
+    return points
+
+
+def headings(path: ArrayLike) -> Vector:
+    """(n,): the direction in which each point is left, in the plane of the first two coordinates.
+
+    They are continuous, so they may pass ±π. The last point keeps the direction of its arrival.
+
+    >>> headings([(0, 0), (0, 1), (0, 1), (-1, 1)]) / np.pi
+    array([0.5, 1. , 1. , 1. ])
+    """
+    points = as_path(path, None)
+    moves = np.flatnonzero(np.diff(points[:, :2], axis=0).any(axis=1))
+    if points.shape[1] < 2 or not len(moves):
+        raise PathoptError("headings need a path that moves in its first two coordinates")
+    dx, dy = (points[moves + 1, :2] - points[moves, :2]).T
+    following = np.searchsorted(moves, np.arange(len(points))).clip(max=len(moves) - 1)
+    return np.asarray(np.unwrap(np.arctan2(dy, dx))[following])
+
+
+def as_path(value: ArrayLike, space: Space | None) -> Matrix:
+    array = inputs.floats("path", value)
+    if array.ndim != 2 or not array.size:
+        raise PathoptError(f"path must have shape (n, d) and a row 0, got shape {array.shape}")
+    width = array.shape[1] if space is None else require_space(space).dimension
+    return inputs.points("path", array, width)
+
+
+def require_few(points: float, cause: str) -> None:
+    if not points <= MOST_POINTS:
+        raise PathoptError(f"{cause} would give {points:.3g} points; the limit is {MOST_POINTS:,}")
+
+
+def _pieces(lengths: Vector, step: float | None, count: int | None) -> Indices:
+    """For each edge."""
+    if (step is None) == (count is None):
+        raise PathoptError("give either step or count")
+    if step is not None:
+        pieces = np.ceil(lengths / inputs.positive("step", step)).clip(min=1)
+        require_few(pieces.sum(), f"a step of {step:g}")
+        return pieces.astype(np.int64)
+    spare = inputs.count("count", count, least=len(lengths) + 1) - len(lengths) - 1
+    require_few(spare, "that count")
+    if not len(lengths) and spare:
+        raise PathoptError("a path of one point has no edge to add points to")
+    arcs = np.append(0, (lengths if lengths.any() else np.ones(len(lengths))).cumsum())
+    return np.asarray(1 + np.diff(np.rint(spare * arcs / (arcs[-1] or 1))), np.int64)

@@ -1,0 +1,176 @@
+"""Corners rounded off, as widely as the obstacles allow.
+
+A corner can be *cut* by a parabola, on its inside. But a short path has its obstacles just there.
+So it can also be *swung*: two cubics leave the edges on the outside, and pass through the waypoint.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathopt.core import inputs
+from pathopt.core.arrays import Flags, Matrix, Vector
+from pathopt.core.errors import PathoptError
+from pathopt.cspaces.metric import Metric
+from pathopt.cspaces.space import Space, require_space
+from pathopt.trajectory.curve import Curve, Piece
+from pathopt.trajectory.polylines import as_path, unwrap
+
+_STRAIGHT = 1e-13  # a turn of fewer radians is none
+_TURN_BACK = math.cos(math.radians(150))  # sharper corners are quicker taken by stopping
+_SIZES = 0.7 ** np.arange(20)
+_SWING_BENDS = 4  # times as much as a cut of its size
+_OF_AN_EDGE, _OF_AN_END = 0.499, 0.9
+_TUBE, _LOOSE_TUBE = 1e-6, 1e-5  # of the path's length: with a proof, and without
+_COARSE = 8  # chords
+
+
+def round_corners(
+    path: ArrayLike, space: Space, *, size: float | None = None, through: ArrayLike = ()
+) -> Curve:
+    """A curve with the path's ends, checked against the space. A corner with no room is a stop.
+
+    Args:
+        path: (n, d), which must be free.
+        size: the most of an edge that a corner may take. By default, up to half.
+        through: (m, d) waypoints of the path that must be passed exactly, such as the kept ones.
+
+    >>> from pathopt.cspaces import CircleSpace
+    >>> space = CircleSpace([], [], bounds=[(0, 9), (0, 9)])
+    >>> round_corners([(1, 1), (5, 1), (5, 5)], space, size=2)(4).tolist()
+    [4.5, 1.5]
+    """
+    points = as_path(path, require_space(space))
+    if type(space.geometry.metric) is not Metric:
+        raise PathoptError("corners can be rounded only in a space whose motions are straight")
+    for i in np.flatnonzero(~space.motions_valid(points[:-1], points[1:])):
+        raise PathoptError(f"segment {i} of the path collides; smooth repairs that")
+    kept = _among(points, inputs.points("through", through, space.dimension))
+    most = math.inf if size is None else inputs.non_negative("size", size)
+    return join(unwrap(points, space), kept, most, _Inspector(space, space.length(points)))
+
+
+class _Corner(NamedTuple):
+    point: Vector
+    before: Vector  # directions
+    after: Vector
+
+    def cut(self, size: float) -> list[Piece]:
+        start, mean = self.point - size * self.before, (self.before + self.after) / 2
+        return [Piece.hermite(start, 2 * size, self.before, mean, self.after)]
+
+    def swing(self, size: float) -> list[Piece]:
+        point, before, after = self
+        middle = (before + after) / 2
+        return [
+            Piece.hermite(point - size * before, size, before, before, middle),
+            Piece.hermite(point, size, middle, after, after),
+        ]
+
+    def blends(self, size: float, kept: bool) -> Iterator[list[Piece]]:
+        """The gentlest first."""
+        options = [(_SWING_BENDS / r, r, self.swing) for r in size * _SIZES]
+        options += [] if kept else [(1 / r, r, self.cut) for r in size * _SIZES]
+        return (blend(r) for _, r, blend in sorted(options, key=lambda option: option[0]))
+
+
+class _Inspector:
+    """A curve is free if it stays in a tube round chords that are free by the tube's radius."""
+
+    def __init__(self, space: Space, length: float) -> None:
+        self.space, self.metric = space, space.geometry.metric
+        proving = space.tube(_TUBE * length) if space.certifies and length else None
+        self.certifies, self.wide = (
+            space.certifies and (bool(proving) or not length),
+            proving or space,
+        )
+        self.radius = (_TUBE if proving else _LOOSE_TUBE) * length
+
+    def chords(self, pieces: Sequence[Piece]) -> list[Matrix] | None:
+        """For each piece, a few free chords that stand for it; or None if any piece may collide."""
+        low, high = self.space.bounds.T
+        hulls = np.concatenate([piece.hull() for piece in pieces])
+        if not ((low <= hulls) & (hulls <= high) | (self.metric.periods > 0)).all():
+            return None
+        if not self.wide.valid(self._wrapped(np.concatenate([p.points(4) for p in pieces]))).all():
+            return None
+        found = []
+        for piece in pieces:
+            needed = piece.span * math.sqrt(piece.bend(self.metric.weights) / (8 * self.radius))
+            fine, coarse = piece.points(math.ceil(needed) or 1), piece.points(_COARSE)
+            if not self._pass(self.wide, fine):
+                return None
+            found.append(
+                coarse if len(coarse) < len(fine) and self._pass(self.space, coarse) else fine
+            )
+        return found
+
+    def _pass(self, space: Space, points: Matrix) -> bool:
+        wrapped = self._wrapped(points)
+        return bool(space.motions_valid(wrapped[:-1], wrapped[1:]).all())
+
+    def _wrapped(self, points: Matrix) -> Matrix:
+        points = points.copy()
+        self.metric.settle_all(points)
+        return points
+
+
+def join(
+    points: Matrix, kept: Flags, most: float = 0.0, inspector: _Inspector | None = None
+) -> Curve:
+    """Lines along the edges, and between them the first blend that passes, or else a stop."""
+    points, kept = _corners(points, kept)
+    lengths = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    directions = np.diff(points, axis=0) / np.where(lengths > 0, lengths, 1)[:, None]
+    room = lengths * _OF_AN_EDGE
+    room[[0, -1]] = lengths[[0, -1]] * _OF_AN_END
+    pieces, path, stops, taken = list[Piece](), [points[:1]], [0], 0.0
+    for i, direction in enumerate(directions):
+        blend, chords = list[Piece](), [points[i + 1, None]]
+        if (
+            i + 1 < len(directions)
+            and inspector
+            and most
+            and direction @ directions[i + 1] > _TURN_BACK
+        ):
+            corner = _Corner(points[i + 1], direction, directions[i + 1])
+            for option in corner.blends(min(room[i], room[i + 1], most), kept[i + 1]):
+                if found := inspector.chords(option):
+                    blend, chords = option, [*(c[:-1] for c in found), found[-1][-1:]]
+                    break
+        size = sum(piece.span for piece in blend) / 2
+        pieces += [
+            Piece.line(points[i] + taken * direction, direction, lengths[i] - taken - size),
+            *blend,
+        ]
+        path, taken = path + chords, size
+        stops += [] if blend else [len(pieces)]
+    knots = np.append(0, np.cumsum([piece.span for piece in pieces]))
+    return Curve(
+        pieces, np.concatenate(path), knots[stops], bool(inspector and inspector.certifies)
+    )
+
+
+def _corners(points: Matrix, kept: Flags) -> tuple[Matrix, Flags]:
+    """Without waypoints that repeat the last or lie in line. There are two at least."""
+    moves = np.append(True, np.diff(points, axis=0).any(axis=1))
+    points, kept = points[moves], np.logical_or.reduceat(kept, np.flatnonzero(moves))
+    if len(points) == 1:
+        return points[[0, 0]], kept[[0, 0]]
+    steps = np.diff(points, axis=0)
+    lengths = np.linalg.norm(steps, axis=1)
+    turns = np.linalg.norm(np.diff(steps / lengths[:, None], axis=0), axis=1)
+    # Points that were put along an edge are off it by a rounding error of their coordinates.
+    noise = _STRAIGHT + 8 * np.spacing(np.abs(points).max()) / np.minimum(lengths[:-1], lengths[1:])
+    needed = np.concatenate([[True], (turns > noise) | kept[1:-1], [True]])
+    return points[needed], kept[needed]
+
+
+def _among(points: Matrix, wanted: Matrix) -> Flags:
+    rows, sought = list(map(tuple, points.tolist())), set(map(tuple, wanted.tolist()))
+    for missing in sought.difference(rows):
+        raise PathoptError(f"through has {list(missing)}, which is no waypoint of the path")
+    return np.array([row in sought for row in rows])
