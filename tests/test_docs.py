@@ -1,32 +1,59 @@
-"""The examples in the docs run."""
+"""Every block of code in the docs runs, and so does every notebook."""
 
+import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from pathopt import load_space
-
 ROOT = Path(__file__).parent.parent
-PAGES = ("smoothing", "learned", "spaces", "ompl", "arms", "belief", "reasoning")
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# Whatever runs the tests has done this, and is doing the rest of the README's second command.
+INSTALL = re.compile(r"python3 -m venv .* && \.venv/bin/(pytest$)?", re.M)
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
-
-
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
-def test_python_examples(page, tmp_path, monkeypatch):
-    if "ompl" in page:
-        pytest.importorskip("ompl")
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("example.py").write_text("\n".join(blocks(page, "python")), "utf-8")
-    done = subprocess.run([sys.executable, "example.py"], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
-def test_the_scene(tmp_path):
-    (tmp_path / "room.yaml").write_text(*blocks("docs/files.md", "yaml"))
-    assert load_space(tmp_path / "room.yaml").valid([(6, 1), (3, 7)]).tolist() == [True, False]
+def succeed(*command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_page(page):
+    """A block that is not a program names a file, which the page's commands must read."""
+    if "ompl" in page.name:
+        pytest.importorskip("ompl")
+    text, programs = page.read_text("utf-8"), {"python": "", "sh": ""}
+    blocks = re.findall(r"^```(\w*) ?(\S*)\n(.*?)^```", text, re.S | re.M)
+    for language, file, code in blocks:
+        if file:
+            Path(file).write_text(code, "utf-8")
+        else:
+            programs[language] += code
+    assert all(file in programs["sh"] for _, file, _ in blocks)
+    Path("example.py").write_text(programs["python"], "utf-8")
+    assert succeed(sys.executable, "example.py").stderr == ""
+    shutil.copytree(ROOT / "experiments/examples/heron", "experiments/examples/heron")
+    succeed("bash", "-euo", "pipefail", "-c", INSTALL.sub("", programs["sh"]))
+    for link in re.findall(r"\]\(([^)#]+)", text):
+        assert (page.parent / link).exists()
+
+
+@pytest.mark.parametrize(
+    "file", sorted(ROOT.glob("experiments/notebooks/*.ipynb")), ids=lambda f: f.stem
+)
+def test_a_notebook(file):
+    if "ompl" in file.name:
+        pytest.importorskip("ompl")
+    shutil.copy(file, "a.ipynb")
+    succeed("jupyter", "execute", "--inplace", "a.ipynb")
+    assert '"image/png"' in Path("a.ipynb").read_text("utf-8")

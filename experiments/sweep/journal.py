@@ -29,7 +29,7 @@ class Journal:
                     self.places[tuple(entry["key"])] = stream.tell() - len(line)
 
     def require_the_same_code(self) -> None:
-        """A finished sweep can be read by any release, but only its own may add to it."""
+        """A sweep can be read by any release, but only its own may add to it."""
         if self.places and self._stored["code"] != sources_digest():
             raise self._other("another version of pathopt")
         if not self.places:

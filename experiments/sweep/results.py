@@ -79,12 +79,14 @@ def _draw(means: Mapping[_Cell, _Mean], folder: Path) -> None:
         (1 + 3.4 * columns, 0.4 + 2.7 * rows), folder / "results.png", folder / "results.pdf"
     ) as canvas:
         for number, (world, planner) in enumerate(panels, 1):
-            axes = canvas.add_subplot(rows, columns, number)
+            axes = canvas.add_subplot(rows, columns, number, sharex=next(iter(canvas.axes), None))
             _draw_panel(
                 axes, {c: m for c, m in means.items() if (c.world, c.planner) == (world, planner)}
             )
             axes.set_title(f"{plain(world)}, after {planner}")
-        canvas.axes[0].legend()
+        canvas.legend(
+            *canvas.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3
+        )
         canvas.supxlabel("Mean motion checks; points are labelled with their price", size="medium")
         canvas.supylabel("Mean length ÷ planned, with 95% intervals", size="medium")
 
@@ -106,4 +108,4 @@ def _draw_panel(axes: Axes, means: Mapping[_Cell, _Mean]) -> None:
                 color=color,
                 size="x-small",
             )
-    axes.set_xscale("symlog", linthresh=1)
+    axes.set_xscale("symlog", linthresh=1, subs=range(2, 10))

@@ -31,11 +31,11 @@ def sweep(
     settings, folder = grid.load(file), out or Path("results", file.stem)
     journal = Journal(make_folder(folder) / "journal.jsonl", settings.identity)
     tasks, total = list(trials.tasks(settings, {*journal.places})), len([*trials.keys(settings)])
-    if tasks:
-        journal.require_the_same_code()
     if journal.places:
         output.tell(f"Resuming: {len(journal.places)} of {total} paths are done.")
     try:
+        if tasks:
+            journal.require_the_same_code()
         with spreading(workers, scheduler) as spread:
             done = spread(trials.perform, tasks)
             for _ in on_terminal(tasks, "Sweeping"):
@@ -43,7 +43,9 @@ def sweep(
                     journal.add(key, rows)
     except KeyboardInterrupt:
         output.tell(f"Stopped after {len(journal.places)} of {total} paths. Run it again to go on.")
-    output.show([results.write(journal.rows(trials.keys(settings)), folder)])
-    print(f"Wrote results.csv and results (PNG, PDF) to {folder}")
+    finally:
+        if journal.places:
+            output.show([results.write(journal.rows(trials.keys(settings)), folder)])
+            print(f"Wrote results.csv and results (PNG, PDF) to {folder}")
     if len(journal.places) < total:
         raise typer.Exit(options.INTERRUPTED)

@@ -69,7 +69,7 @@ def fault(text: str, where: Sequence[str | int], cause: str) -> PathoptError:
     """The error for the value that these keys and indices lead to."""
     line = ""
     with suppress(yaml.YAMLError, StopIteration, IndexError, TypeError, ValueError):
-        if len(text) <= _LARGEST_YAML:
+        if 0 < len(text) <= _LARGEST_YAML:
             node: Any = yaml.compose(text.replace("\t", " "), yaml.SafeLoader)  # JSON is YAML too
             for step in where:
                 if isinstance(step, int):

@@ -161,7 +161,7 @@ def _columns(header: list[str] | None, rows: list[tuple[int, list[str]]]) -> lis
     if header is None:
         return [i for i in every if any(cells[i : i + 1] != [""] for _, cells in rows)]
     names = {i: _bare(header[i]) for i in every}
-    columns = [i for i in every if names[i] in _AXES or _holds_coordinates(names[i], i, rows)]
+    columns = [i for i in every if names[i] in _AXES or _holds_coordinates(header[i], i, rows)]
     if sorted(names[i] for i in columns) == _AXES[: len(columns)]:
         columns.sort(key=names.__getitem__)
     return columns
@@ -169,7 +169,8 @@ def _columns(header: list[str] | None, rows: list[tuple[int, list[str]]]) -> lis
 
 def _holds_coordinates(name: str, column: int, rows: list[tuple[int, list[str]]]) -> bool:
     cells = (cell for _, row in rows for cell in row[column : column + 1])
-    return not _LABELS.fullmatch(name) and any(map(_is_number, cells))
+    is_label = _LABELS.fullmatch(_bare(name)) or _LABELS.fullmatch(name.lower())
+    return not is_label and any(map(_is_number, cells))
 
 
 def _value(cell: str, line: int) -> float:

@@ -13,7 +13,7 @@ from pathopt.core import inputs
 from pathopt.core.errors import PathoptError
 from pathopt.core.files import FileName, replacing
 from pathopt.cspaces import Space
-from pathopt.plot.style import BLUE, GREEN, ORANGE, RED, figure
+from pathopt.plot.style import BLUE, GREEN, RED, figure
 from pathopt.plot.world import plot_path, plot_space, strokes
 from pathopt.shortcut import Frame
 
@@ -46,7 +46,7 @@ def animate(space: Space, frames: Sequence[Frame], *, most: int = 80) -> Animati
     chosen = _choose(len(frames), inputs.count("most", most, least=2))
     with figure((4.6, 4.8)) as canvas:
         axes, screen = canvas.subplots(), FigureCanvasAgg(canvas)
-        plot_path(plot_space(axes, space), frames[0].path, space, color=ORANGE)
+        plot_path(plot_space(axes, space), frames[0].path, space, color="0.55")
         (path,), (check,) = axes.plot([], [], color=BLUE, lw=2), axes.plot([], [], lw=2)
         title, pictures = axes.set_title(" "), []
         screen.draw()  # type: ignore[no-untyped-call]

@@ -7,7 +7,7 @@ from matplotlib.figure import FigureBase
 
 from pathopt.core.arrays import Matrix
 from pathopt.cspaces import Space
-from pathopt.plot.style import GREEN, RED
+from pathopt.plot.style import GREEN, ORANGE, RED
 from pathopt.plot.world import plot_path, plot_space, strokes
 from pathopt.shortcut import Chords
 
@@ -34,7 +34,7 @@ def plot_utility(axes: Axes, chords: Chords) -> Axes:
     """Blue pays, and red does not. The best chord is ringed."""
     _heat_map(axes, chords.utility, "Expected utility", "RdBu", CenteredNorm())
     u, v = np.divide(_best(chords), len(chords.places) - 1)
-    axes.plot(u, v, "o", color=GREEN, fillstyle="none", markersize=9, mew=2, clip_on=False)
+    axes.plot(u, v, "o", color=ORANGE, fillstyle="none", markersize=9, mew=2, clip_on=False)
     return axes
 
 

@@ -1,6 +1,5 @@
 """What a method thinks of every chord of a path: the p(u, u′) of Hauser (2009), section 5."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -49,12 +48,7 @@ def appraise_chords(
     if not space.length(points) > 0 or inputs.count("places", places, least=2) > _MOST_PLACES:
         raise PathoptError(f"chords need a path of some length, and up to {_MOST_PLACES} places")
     route, budget = Polyline(metric, len(points)), Budget()
-    route.begin(points[0])
-    for (_, b), length in zip(
-        pairwise(points), space.distances(points[:-1], points[1:]), strict=True
-    ):
-        if length > 0:
-            route.add(b, length, length, GIVEN)
+    _load(route, points.copy())
     rule, candidate = (
         as_method(method).rule(Task(space, known, budget, False)),
         Candidate(dimension),
@@ -66,6 +60,15 @@ def appraise_chords(
         rule.appraiser(), route, Objective(None, metric, budget), candidate, along, chance, utility
     )
     return Chords(points, known, along, chance, utility)
+
+
+@kernel
+def _load(route: Polyline, points: Matrix) -> None:
+    route.begin(points[0])
+    for i in range(1, len(points)):
+        length = route.metric.distance(points[i - 1], points[i])
+        if length > 0.0:
+            route.add(points[i], length, length, GIVEN)
 
 
 @kernel

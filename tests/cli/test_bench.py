@@ -53,3 +53,10 @@ def test_arms_agree_with_vamp_and_beat_its_length(run, data):
     assert [row["Collide"] for row in ours] == ["0"] * 3
     assert all(float(row["Ratio"]) < 0.97 for row in ours[:2])
     assert [row["Solved"] for row in read("arms-speed.csv")] == ["7 of 7"] * 3
+
+
+def test_rounding_saves_time(run):
+    assert run("bench", "timing", "--quick")[0] == 0
+    for row in read("timing.csv"):
+        assert float(row["Rounded"]) < float(row["Smoothed, stopping"])
+        assert (row["Collide"], float(row["Load"]) <= 1) == ("0", True)

@@ -75,3 +75,28 @@ def test_bad_input_gets_one_message(run, command, message):
     code, output, errors = run(*command.split())
     assert (code, output) == (2, "")
     assert message in errors.splitlines()[-1]
+
+
+def test_a_timed_path_has_time_position_velocity_and_acceleration(run):
+    limits = ["--max-velocity", 1, 2, "--max-acceleration", 3, "--dt", 0.05, "--margin", 0.5]
+    options = ["--keep", 1, "--headings", "-o", "out.csv", "--plot", "a.png", "--animate", "a.gif"]
+    assert run("smooth", "path.csv", "--space", "scene.yaml", *limits, *options)[0] == 0
+    rows = np.genfromtxt("out.csv", delimiter=",", names=True)
+    assert np.diff(rows["time"]) == pytest.approx(0.05)
+    assert [np.abs(rows[f"{k}_velocity"]).max() for k in "xy"] == pytest.approx([1, 2], rel=1e-2)
+    assert np.abs(rows["y_acceleration"]).max() == pytest.approx(3, rel=1e-2)
+    assert np.hypot(rows["x"], rows["y"] - 3).min() > 0.5
+    assert np.hypot(rows["x"] + 4, rows["y"] - 4).min() < 0.05
+    assert rows["heading"][0] == pytest.approx(np.pi / 2)
+    assert load_path("out.csv")[[0, -1]].tolist() == [[-4, 0], [4, 0]]
+    assert Path("a.gif").read_bytes().startswith(b"GIF")
+
+
+def test_a_rounded_and_resampled_path(run):
+    _, output, _ = run(
+        "smooth", "path.csv", "--space", "scene.yaml", "--round", "--step", 0.1, "--json"
+    )
+    result = json.loads(output)
+    assert np.linalg.norm(np.diff(result["path"], axis=0), axis=1).max() <= 0.1
+    assert (result["stops"], result["certified"]) == (0, True)
+    assert run("smooth", "path.csv", "--space", "scene.yaml", "--max-velocity", 1)[0] == 2

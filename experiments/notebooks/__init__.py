@@ -1,0 +1,1 @@
+"""Four short notebooks. The tests run them."""
