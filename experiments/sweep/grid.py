@@ -25,7 +25,7 @@ def _listed(value: Any) -> Any:
 
 def _worlds(value: Any) -> Any:
     values = value if isinstance(value, list) else [value]
-    return [{"file": one} if isinstance(one, str) else one for one in values]
+    return [one if isinstance(one, dict) else {"file": one} for one in values]
 
 
 class _World(BaseModel, extra="forbid"):
@@ -45,8 +45,10 @@ class _File(BaseModel, extra="forbid"):
     worlds: Annotated[list[_World], _Some, BeforeValidator(_worlds)] = [_World(file="lattice")]
     planners: Annotated[list[Literal["rrt", "rrt-connect", "prm"]], _Some, _Loosely] = ["rrt"]
     methods: Annotated[list[Literal["learned", "greedy", "random"]], _Some, _Loosely] = ["learned"]
-    prices: Annotated[list[Annotated[FiniteFloat, Field(gt=0)]], _Some, _Loosely] | None = None
-    seeds: Annotated[_Count, Field(ge=1)] | Annotated[list[_Count], _Some] = 20
+    prices: (
+        Annotated[list[Annotated[FiniteFloat, Field(strict=True, gt=0)]], _Some, _Loosely] | None
+    ) = None
+    seeds: Any = 20
     max_checks: _Count | None = None
 
 
@@ -66,9 +68,13 @@ def load(file: Path) -> Grid:
             document = tomllib.loads(source.decode(source.read_bytes(file)))
         except tomllib.TOMLDecodeError as error:
             raise PathoptError(f"not valid TOML: {error}") from None
+        if not document:
+            raise PathoptError(
+                "is empty; it should list worlds, planners, methods, prices or seeds"
+            )
         inputs.distinct([key.lower() for key in document], "{!r} is given twice")
         given = documents.validate(_File, {key.lower(): v for key, v in document.items()}, "")
-        seeds = range(given.seeds) if isinstance(given.seeds, int) else given.seeds
+        seeds = _seeds(given.seeds)
         names = [world.name or world.file for world in given.worlds]
         prices: list[float | None] = [*given.prices] if given.prices else [None]
         axes: dict[str, Sequence[Any]] = {
@@ -81,7 +87,7 @@ def load(file: Path) -> Grid:
         if (runs := math.prod(map(len, axes.values()))) > MOST_RUNS:
             raise PathoptError(f"a sweep may have {MOST_RUNS:,} runs, but this has {runs:,}")
         for key, values in axes.items():
-            inputs.distinct(map(str, values), key + " lists {} twice")
+            inputs.distinct((str(value).lower() for value in values), key + " lists {} twice")
         spaces = {name: _space(w, file.parent) for name, w in zip(names, given.worlds, strict=True)}
         contents = [
             _digest(w, spaces[name], file.parent)
@@ -94,6 +100,12 @@ def load(file: Path) -> Grid:
     )
 
 
+def _seeds(value: Any) -> Sequence[int]:
+    if isinstance(value, list) and value:
+        return [inputs.count("a seed", seed) for seed in value]
+    return range(min(inputs.count("seeds, unless it lists some,", value, least=1), 2**62))
+
+
 def _is_built_in(world: _World) -> bool:
     return world.file.lower() in worlds.WORLDS
 
@@ -101,6 +113,8 @@ def _is_built_in(world: _World) -> bool:
 def _space(world: _World, folder: Path) -> Space:
     file = folder / world.file
     if _is_built_in(world):
+        if world.srdf or world.scene:
+            raise PathoptError(f"world {world.file!r} is no arm, so it takes no srdf or scene")
         return worlds.WORLDS[world.file.lower()](0).with_margin(world.robot_radius)
     if not file.is_file():
         raise PathoptError(

@@ -18,22 +18,22 @@ class Journal:
 
     def __init__(self, file: Path, identity: Mapping[str, Any]) -> None:
         self.file, self.places = file, dict[Key, int]()
-        header = {"format": FORMAT, "version": VERSION, "settings": identity}
-        if not file.exists():
-            write_text(file, json.dumps({**header, "code": sources_digest()}) + "\n")
-        with file.open("rb") as stream:
-            self._stored = self._require_the_same(_parse(stream.readline()), header)
-            while line := stream.readline():
-                # A line that a crash cut short is no JSON, and its trial is simply run again.
-                if isinstance(entry := _parse(line), dict):
-                    self.places[tuple(entry["key"])] = stream.tell() - len(line)
+        self._code = sources_digest()
+        if file.exists():
+            self._read(identity)
+        if not self.places:
+            header = {
+                "format": FORMAT,
+                "version": VERSION,
+                "settings": identity,
+                "code": self._code,
+            }
+            write_text(file, json.dumps(header) + "\n")
 
     def require_the_same_code(self) -> None:
         """A sweep can be read by any release, but only its own may add to it."""
-        if self.places and self._stored["code"] != sources_digest():
+        if self._code != sources_digest():
             raise self._other("another version of pathopt")
-        if not self.places:
-            write_text(self.file, json.dumps({**self._stored, "code": sources_digest()}) + "\n")
 
     def add(self, key: Key, rows: Rows) -> None:
         line = json.dumps({"key": key, "rows": rows}).encode() + b"\n"
@@ -51,15 +51,20 @@ class Journal:
                 stream.seek(self.places[key])
                 yield from json.loads(stream.readline())["rows"]
 
-    def _require_the_same(self, stored: Any, header: Mapping[str, Any]) -> dict[str, Any]:
-        if not isinstance(stored, dict) or (stored.get("format"), stored.get("version")) != (
-            FORMAT,
-            VERSION,
-        ):
-            raise PathoptError(f"{self.file} is not a sweep's journal of version {VERSION}")
-        if changed := [k for k, v in header["settings"].items() if stored["settings"].get(k) != v]:
-            raise self._other(f"other settings: {', '.join(changed)} differ")
-        return stored
+    def _read(self, identity: Mapping[str, Any]) -> None:
+        with self.file.open("rb") as stream:
+            header = _parse(stream.readline())
+            known = isinstance(header, dict) and header.get("format") == FORMAT
+            if not known or header.get("version") != VERSION:
+                raise PathoptError(f"{self.file} is not a sweep's journal of version {VERSION}")
+            while line := stream.readline():
+                # A line that a crash cut short is no JSON, and its trial is simply run again.
+                if isinstance(entry := _parse(line), dict):
+                    self.places[tuple(entry["key"])] = stream.tell() - len(line)
+        if self.places:
+            self._code = header["code"]
+            if changed := [key for key in identity if header["settings"].get(key) != identity[key]]:
+                raise self._other(f"other settings: {', '.join(changed)} differ")
 
     def _other(self, source: str) -> PathoptError:
         return PathoptError(

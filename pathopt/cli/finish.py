@@ -8,6 +8,7 @@ from pathopt.cli.deliver import Product
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
+from pathopt.core.extras import require
 from pathopt.cspaces import Space
 
 _DT = 0.01
@@ -36,6 +37,7 @@ class Finish(NamedTuple):
             raise PathoptError("timing needs both --max-velocity and --max-acceleration")
         if step is not None:
             raise PathoptError("a timed path has a row every --dt seconds, so give no --step")
+        require("toppra", extra="timing")
         limits = (
             options.numbers("--max-velocity", velocity),
             options.numbers("--max-acceleration", acceleration),

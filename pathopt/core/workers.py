@@ -63,6 +63,7 @@ class _Machine:
         self.patience = _ALONE if workers is None else 0.0
         self.pool: ProcessPoolExecutor | None = None
         self.started: float | None = None
+        self.others = set(multiprocessing.active_children())
 
     def __call__(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
         rest = iter(items)
@@ -82,7 +83,10 @@ class _Machine:
 
     def close(self) -> None:
         if self.pool is not None:
-            self.pool.shutdown(cancel_futures=True)
+            # After an error or Ctrl-C, nobody is waiting for the tasks in hand.
+            for worker in set(multiprocessing.active_children()) - self.others:
+                worker.kill()
+            self.pool.shutdown()
 
 
 def _become_a_worker() -> None:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Indices, Matrix, Vector
+from pathopt.core.arrays import Flags, Indices, Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.space import Space, require_space
 
@@ -62,6 +62,33 @@ def headings(path: ArrayLike) -> Vector:
     dx, dy = (points[moves + 1, :2] - points[moves, :2]).T
     following = np.searchsorted(moves, np.arange(len(points))).clip(max=len(moves) - 1)
     return np.asarray(np.unwrap(np.arctan2(dy, dx))[following])
+
+
+def corners(points: Matrix, kept: Flags) -> tuple[Matrix, Flags]:
+    """Without the waypoints that only rounding errors tell from their edge. Two stay at least.
+
+    Each is measured against the edge that is left, as by Douglas and Peucker (1973), so two close
+    points at a corner cannot excuse each other.
+    """
+    moves = np.append(True, np.diff(points, axis=0).any(axis=1))
+    points, kept = points[moves], np.logical_or.reduceat(kept, np.flatnonzero(moves))
+    if len(points) == 1:
+        return points[[0, 0]], kept[[0, 0]]
+    rounding = 4 * np.spacing(np.abs(points).max())
+    needed = kept | np.r_[True, _gaps(points[1:-1], points[:-2], points[2:]) > rounding, True]
+    while True:
+        rows, edges = np.flatnonzero(needed), needed[:-1].cumsum() - 1
+        gaps = _gaps(points[:-1], points[rows[edges]], points[rows[edges + 1]])
+        farthest = (gaps > rounding) & (gaps == np.maximum.reduceat(gaps, rows[:-1])[edges])
+        if not farthest.any():
+            return points[needed], kept[needed]
+        needed[np.flatnonzero(farthest)[np.unique(edges[farthest], return_index=True)[1]]] = True
+
+
+def _gaps(points: Matrix, starts: Matrix, ends: Matrix) -> Vector:
+    offsets, spans = points - starts, ends - starts
+    t = np.vecdot(offsets, spans) / np.vecdot(spans, spans).clip(min=1e-300)
+    return np.asarray(np.linalg.norm(offsets - t.clip(0, 1)[:, None] * spans, axis=1))
 
 
 def as_path(value: ArrayLike, space: Space | None) -> Matrix:

@@ -17,14 +17,14 @@ from pathopt.core.errors import PathoptError
 from pathopt.cspaces.metric import Metric
 from pathopt.cspaces.space import Space, require_space
 from pathopt.trajectory.curve import Curve, Piece
-from pathopt.trajectory.polylines import as_path, unwrap
+from pathopt.trajectory.polylines import as_path, corners, unwrap
 
-_STRAIGHT = 1e-13  # a turn of fewer radians is none
 _TURN_BACK = math.cos(math.radians(150))  # sharper corners are quicker taken by stopping
 _SIZES = 0.7 ** np.arange(20)
 _SWING_BENDS = 4  # times as much as a cut of its size
 _OF_AN_EDGE, _OF_AN_END = 0.499, 0.9
 _TUBE, _LOOSE_TUBE = 1e-6, 1e-5  # of the path's length: with a proof, and without
+_SMALLEST = 2e-6  # blend, of the path's length; a smaller one is no better than a stop
 _COARSE = 8  # chords
 
 
@@ -46,11 +46,12 @@ def round_corners(
     points = as_path(path, require_space(space))
     if type(space.geometry.metric) is not Metric:
         raise PathoptError("corners can be rounded only in a space whose motions are straight")
-    for i in np.flatnonzero(~space.motions_valid(points[:-1], points[1:])):
+    inspector = _Inspector(space, space.length(points))
+    for i in np.flatnonzero(~inspector.free(space, points)):
         raise PathoptError(f"segment {i} of the path collides; smooth repairs that")
     kept = _among(points, inputs.points("through", through, space.dimension))
     most = math.inf if size is None else inputs.non_negative("size", size)
-    return join(unwrap(points, space), kept, most, _Inspector(space, space.length(points)))
+    return join(unwrap(points, space), kept, most, inspector)
 
 
 class _Corner(NamedTuple):
@@ -70,10 +71,11 @@ class _Corner(NamedTuple):
             Piece.hermite(point, size, middle, after, after),
         ]
 
-    def blends(self, size: float, kept: bool) -> Iterator[list[Piece]]:
+    def blends(self, size: float, least: float, kept: bool) -> Iterator[list[Piece]]:
         """The gentlest first."""
-        options = [(_SWING_BENDS / r, r, self.swing) for r in size * _SIZES]
-        options += [] if kept else [(1 / r, r, self.cut) for r in size * _SIZES]
+        sizes = [r for r in size * _SIZES if r >= least]
+        options = [(_SWING_BENDS / r, r, self.swing) for r in sizes]
+        options += [] if kept else [(1 / r, r, self.cut) for r in sizes]
         return (blend(r) for _, r, blend in sorted(options, key=lambda option: option[0]))
 
 
@@ -101,16 +103,16 @@ class _Inspector:
         for piece in pieces:
             needed = piece.span * math.sqrt(piece.bend(self.metric.weights) / (8 * self.radius))
             fine, coarse = piece.points(math.ceil(needed) or 1), piece.points(_COARSE)
-            if not self._pass(self.wide, fine):
+            if not self.free(self.wide, fine).all():
                 return None
             found.append(
-                coarse if len(coarse) < len(fine) and self._pass(self.space, coarse) else fine
+                coarse if len(coarse) < len(fine) and self.free(self.space, coarse).all() else fine
             )
         return found
 
-    def _pass(self, space: Space, points: Matrix) -> bool:
+    def free(self, space: Space, points: Matrix) -> Flags:
         wrapped = self._wrapped(points)
-        return bool(space.motions_valid(wrapped[:-1], wrapped[1:]).all())
+        return space.motions_valid(wrapped[:-1], wrapped[1:])
 
     def _wrapped(self, points: Matrix) -> Matrix:
         points = points.copy()
@@ -122,10 +124,10 @@ def join(
     points: Matrix, kept: Flags, most: float = 0.0, inspector: _Inspector | None = None
 ) -> Curve:
     """Lines along the edges, and between them the first blend that passes, or else a stop."""
-    points, kept = _corners(points, kept)
+    points, kept = corners(points, kept)
     lengths = np.linalg.norm(np.diff(points, axis=0), axis=1)
     directions = np.diff(points, axis=0) / np.where(lengths > 0, lengths, 1)[:, None]
-    room = lengths * _OF_AN_EDGE
+    room, least = lengths * _OF_AN_EDGE, _SMALLEST * lengths.sum()
     room[[0, -1]] = lengths[[0, -1]] * _OF_AN_END
     pieces, path, stops, taken = list[Piece](), [points[:1]], [0], 0.0
     for i, direction in enumerate(directions):
@@ -137,7 +139,7 @@ def join(
             and direction @ directions[i + 1] > _TURN_BACK
         ):
             corner = _Corner(points[i + 1], direction, directions[i + 1])
-            for option in corner.blends(min(room[i], room[i + 1], most), kept[i + 1]):
+            for option in corner.blends(min(room[i], room[i + 1], most), least, kept[i + 1]):
                 if found := inspector.chords(option):
                     blend, chords = option, [*(c[:-1] for c in found), found[-1][-1:]]
                     break
@@ -152,21 +154,6 @@ def join(
     return Curve(
         pieces, np.concatenate(path), knots[stops], bool(inspector and inspector.certifies)
     )
-
-
-def _corners(points: Matrix, kept: Flags) -> tuple[Matrix, Flags]:
-    """Without waypoints that repeat the last or lie in line. There are two at least."""
-    moves = np.append(True, np.diff(points, axis=0).any(axis=1))
-    points, kept = points[moves], np.logical_or.reduceat(kept, np.flatnonzero(moves))
-    if len(points) == 1:
-        return points[[0, 0]], kept[[0, 0]]
-    steps = np.diff(points, axis=0)
-    lengths = np.linalg.norm(steps, axis=1)
-    turns = np.linalg.norm(np.diff(steps / lengths[:, None], axis=0), axis=1)
-    # Points that were put along an edge are off it by a rounding error of their coordinates.
-    noise = _STRAIGHT + 8 * np.spacing(np.abs(points).max()) / np.minimum(lengths[:-1], lengths[1:])
-    needed = np.concatenate([[True], (turns > noise) | kept[1:-1], [True]])
-    return points[needed], kept[needed]
 
 
 def _among(points: Matrix, wanted: Matrix) -> Flags:

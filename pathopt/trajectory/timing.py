@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.interpolate import BPoly
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
@@ -25,13 +26,15 @@ from pathopt.trajectory.rounding import join
 _GRID = np.unique(
     np.concatenate([np.linspace(0, 1, 33), *(abs(e - 0.5 ** np.arange(6, 14)) for e in (0, 1))])
 )
-_PROBES = np.linspace(0, 1, 5)  # of a step
-_SAFETY = 1 + 1e-4
+_PROBES = np.linspace(0, 1, 6)  # of a step
+_TO_BERNSTEIN = np.linalg.inv(BPoly(np.eye(6)[:, None], [0, 1])(_PROBES))
+_SAFETY = 1 + 1e-7
+_NO_WAY = 1e-13  # of the curve: two stops this near are one
 _FINEST = 1e-7  # step, as a part of the way between two stops
 # TOPP-RA's tolerances are absolute: it takes 1e-8 off each squared rate, which ruins a short step,
 # and may give up on large numbers. So it is tried in units that make s′ about each of these.
 _USUAL_RATES = (20, 7, 50, 2, 0.5)
-_NEAR_ENOUGH = 1.01  # times too fast
+_NEAR_ENOUGH = 1.002  # times too fast
 
 
 class Samples(NamedTuple):
@@ -60,7 +63,9 @@ class Trajectory:
         s, rate, push = self._progress(t)
         tangent, bend = self.curve(s, 1), self.curve(s, 2)
         acceleration = tangent * push[:, None] + bend * rate[:, None] ** 2
-        return Samples(t, self.curve(s), tangent * rate[:, None] + 0.0, acceleration + 0.0)
+        return Samples(
+            t, self.curve(s * (t > 0)), tangent * rate[:, None] + 0.0, acceleration + 0.0
+        )
 
     def headings(self, times: ArrayLike) -> Vector:
         """The direction of travel in the first two coordinates, continuous, and kept at rest."""
@@ -122,13 +127,13 @@ def timed(
     if route.end == 0:
         return Trajectory(route, np.zeros(2), np.zeros(2), np.zeros(2))
     sections = [
-        _pace(route, start, end, limits) for start, end in pairwise(route.stops) if start < end
+        _pace(route, start, end, limits)
+        for start, end in pairwise(route.stops)
+        if end - start > _NO_WAY * route.end
     ]
-    places, rates = (
-        np.append(0.0, np.concatenate([part[1:] for part in x]))
-        for x in zip(*sections, strict=True)
-    )
-    times = np.append(0, np.cumsum(2 * np.diff(places) / (rates[:-1] + rates[1:])))
+    places, rates = map(np.concatenate, zip(*sections, strict=True))
+    means = (rates[:-1] + rates[1:]) / 2  # 0 between two sections, which takes no time
+    times = np.append(0, np.cumsum(np.diff(places) / np.where(means > 0, means, np.inf)))
     return Trajectory(route, places, rates, times)
 
 
@@ -150,18 +155,21 @@ def _pace(curve: Curve, start: float, end: float, limits: _Limits) -> tuple[Vect
     spans = np.diff(knots)[:, None]
     roomy = spans * np.minimum(_GRID, 1 - _GRID) > _FINEST * (end - start)
     places = np.unique(np.append((knots[:-1, None] + spans * _GRID)[roomy], knots))
-    if len(places) < 3:
-        raise PathoptError(f"two waypoints near {curve(start).tolist()} are only a rounding apart")
     best, least = None, math.inf
     for usual in _USUAL_RATES:
-        rates = _solve(curve, places, limits, usual)
-        if rates is not None and (excess := _excess(curve, places, rates, limits)) < least:
-            best, least = rates / (_SAFETY * excess), excess
+        if (rates := _solve(curve, places, limits, usual)) is None:
+            continue
+        excess = _excess(curve, places, rates, limits)
+        if excess.max() < least:
+            best, least = (places, rates / (_SAFETY * excess.max())), excess.max()
         if least < _NEAR_ENOUGH:
             break
+        coarse = (excess >= _NEAR_ENOUGH) & (np.diff(places) > 4 * _FINEST * (end - start))
+        finer = places[:-1, None] + np.diff(places)[:, None] * (0.25, 0.5, 0.75)
+        places = np.union1d(places, finer[coarse])
     if best is None:
         raise PathoptError("TOPP-RA found no timing; are the limits of very different sizes?")
-    return places, best
+    return best
 
 
 def _solve(curve: Curve, places: Vector, limits: _Limits, usual: float) -> Vector | None:
@@ -195,12 +203,15 @@ class _Section:
         return np.asarray(self.curve(s, order) * self.unit ** (order - 1))
 
 
-def _excess(curve: Curve, places: Vector, rates: Vector, limits: _Limits) -> float:
-    """How many times too fast it is, between the points at which TOPP-RA holds the limits."""
+def _excess(curve: Curve, places: Vector, rates: Vector, limits: _Limits) -> Vector:
+    """For each step, a bound on how many times too fast it is. TOPP-RA looks only at their ends.
+
+    Within one, the squared velocity and the acceleration are polynomials of degree 5 at most, which
+    lie among their Bernstein coefficients.
+    """
     steps, gains = np.diff(places)[:, None], np.diff(rates**2)[:, None]
     s = np.minimum(places[:-1, None] + steps * _PROBES, np.nextafter(places[1:, None], 0))
-    squared = (rates[:-1, None] ** 2 + gains * _PROBES).clip(min=0)[..., None]
-    tangent = curve(s, 1)
+    squared, tangent = (rates[:-1, None] ** 2 + gains * _PROBES)[..., None], curve(s, 1)
     acceleration = tangent * (gains / (2 * steps))[..., None] + curve(s, 2) * squared
-    fastest = (np.abs(tangent) * np.sqrt(squared) / limits.velocity).max()
-    return float(max(fastest, math.sqrt((np.abs(acceleration) / limits.acceleration).max())))
+    loads = (tangent / limits.velocity) ** 2 * squared, acceleration / limits.acceleration
+    return np.asarray(np.sqrt(np.abs(_TO_BERNSTEIN @ np.array(loads)).max(axis=(0, 2, 3))))

@@ -121,6 +121,9 @@ def test_a_stored_sweep_opens_but_is_not_added_to(run):
         ("seeds = [1, 1]", "seeds lists 1 twice"),
         ("seeds = 100_000_000_000", "10,000,000 runs"),
         ("prices = [0]", "greater than 0"),
+        ("prices = [true]", "valid number"),
+        ("seeds = []", "seeds"),
+        ("", "is empty"),
         ("seeds: 3", "not valid TOML"),
     ],
 )

@@ -63,6 +63,24 @@ def test_the_timed_curve_stays_in_a_corridor():
     assert motion.duration < 0.95 * timed(path, **LIMITS).duration
 
 
+@pytest.mark.parametrize("gap", [2e-16, 1e-14, 1e-12, 1e-9, 1e-6])
+@pytest.mark.parametrize("kept", [False, True])
+def test_two_waypoints_a_hair_apart_keep_their_corner(gap, kept):
+    block, path = shapely.box(2, 2, 4.99, 8), [(1, 1), (6, 1), (6, 1 + gap), (6, 9), (6 + gap, 9)]
+    curve = round_corners(path, PolygonSpace(block, bounds=BOX), through=path * kept)
+    for route in (curve, path):
+        motion = timed(route, **LIMITS)
+        assert not shapely.LineString(motion.sample().position).intersects(block)
+        assert motion.duration < 14.1
+
+
+def test_very_unequal_limits_hold():
+    path, limit = [(1, 1), (5, 1), (5, 5), (9, 6)], np.array([1, 0.01])
+    motion = timed(round_corners(path, OPEN), max_velocity=limit, max_acceleration=1)
+    assert (np.abs(motion.sample(0.005).velocity) <= limit).all()
+    assert motion.duration < 510
+
+
 def test_a_turn_back_is_a_stop():
     path = smooth([(0, 0), (1, 0), (0, 0)], OPEN, keep=[1]).path
     motion = timed(round_corners(path, OPEN, through=[(1, 0)]), **LIMITS)
@@ -100,6 +118,7 @@ def test_a_curve_stays_in_bounds_and_goes_round_the_seam():
     assert angles[-1] == pytest.approx(math.tau - 2)
     assert heights.max() <= 1
     assert not curve.certified
+    assert round_corners(curve.path, space).end < curve.end + 0.5
 
 
 @pytest.mark.parametrize("kind", ["is_valid", "motion_valid"])

@@ -44,6 +44,8 @@ _REMEMBERED = 4096  # collisions
 class Learned:
     """All kinds of move compete by p·gain − price, with p from a trained model.
 
+    On an arm the model only starts the run, which then explores without it.
+
     Args:
         price: what a check costs, as a fraction of the path's length or cost. The run stops when
             no test is expected to gain that much. By default 9e-5, and less if ``max_checks`` is
