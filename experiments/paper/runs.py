@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, count, islice, takewhile
 
 import numpy as np
 
@@ -77,7 +77,8 @@ def run_queries(settings: Settings, track: Track = silently, spread: Spread = ma
     space, seeds = settings.space(), np.random.default_rng([settings.seed, 2])
     queries = islice(worlds.queries(space, settings.seed), settings.queries)
     seeded = ((query, int(seeds.integers(2**62))) for query in queries)
-    batches = iter(lambda: list(islice(seeded, _BATCH)), [])
+    sizes = (min(size, _BATCH) for size in count(1))  # small at first, for Ctrl-C to keep
+    batches = takewhile(len, (list(islice(seeded, size)) for size in sizes))
     runs = chain.from_iterable(spread(partial(_run_batch, settings, space), batches))
     for _ in track(range(settings.queries), "Planning and smoothing"):
         yield next(runs)

@@ -114,11 +114,11 @@ def test_a_batch_gives_what_smooth_gives_for_any_number_of_workers(method):
 def test_a_batch_names_the_bad_path():
     assert smooth_many([], BALLS) == []
     for bad, cause in (
-        ([(0, 0)], "outside the bounds"),
+        ([(0, 0)], "row 0, .* outside the bounds"),
         ([], "has no points"),
         ([(1, 2, 3)], "must"),
     ):
-        with pytest.raises(PathoptError, match=f"path 2 {cause}"):
+        with pytest.raises(PathoptError, match=f"path 2:? {cause}"):
             smooth_many([*PATHS[:2], bad], BALLS)
     with pytest.raises(PathoptError, match="path 1: the goal"):
         smooth_many([PATHS[0], [START, BALLS.centers[0]]], BALLS)
