@@ -29,14 +29,15 @@ _AXES = ["x", "y", "z"]
 def read(text: str, wanted: Sequence[str] = ()) -> Matrix:
     numbered = enumerate(text.replace("−", "-").splitlines(), 1)
     lines = [(n, line) for n, line in numbered if line.strip(' \t,;|"\xa0\x1a')]
-    lines = [(n, line) for n, line in lines if not _COMMENT.match(line)]
+    everything, lines = lines, [(n, line) for n, line in lines if not _COMMENT.match(line)]
     separator = _separator([line for _, line in lines[-100:] if re.search(r"\d", line)])
     rows = [(number, _cells(line, separator)) for number, line in lines]
     width = len(rows[-1][1]) if rows else 0
     first = next((i for i, row in enumerate(rows) if _is_data(row[1], width, separator)), None)
     if first is None:
         raise PathoptError("has no row of numbers")
-    header = rows[first - 1][1] if first else []
+    above = [_cells(line.lstrip("#%/ "), separator) for n, line in everything if n < rows[first][0]]
+    header = _naming(wanted, above) or (rows[first - 1][1] if first else [])
     rows = rows[first:]
     if separator == "," and not header:
         _refuse_numbered_header(rows)
@@ -141,6 +142,13 @@ def _refuse_mixed_points(rows: list[tuple[int, list[str]]], columns: list[int]) 
 def _bare(name: str) -> str:
     """In lower case, and without its unit."""
     return re.sub(r"\s*[(\[].*", "", name.lower().removeprefix("'"))
+
+
+def _naming(wanted: Sequence[str], rows: list[list[str]]) -> list[str]:
+    """The row with the wanted names, be it in a comment or above a row of units."""
+    names = {_bare(name) for name in wanted}
+    found = [row for row in rows if names and names <= {_bare(cell) for cell in row}]
+    return found[-1] if found else []
 
 
 def _find(wanted: Sequence[str], header: list[str]) -> list[int]:

@@ -132,12 +132,7 @@ def join(
     pieces, path, stops, taken = list[Piece](), [points[:1]], [0], 0.0
     for i, direction in enumerate(directions):
         blend, chords = list[Piece](), [points[i + 1, None]]
-        if (
-            i + 1 < len(directions)
-            and inspector
-            and most
-            and direction @ directions[i + 1] > _TURN_BACK
-        ):
+        if inspector and i + 1 < len(directions) and direction @ directions[i + 1] > _TURN_BACK:
             corner = _Corner(points[i + 1], direction, directions[i + 1])
             for option in corner.blends(min(room[i], room[i + 1], most), least, kept[i + 1]):
                 if found := inspector.chords(option):

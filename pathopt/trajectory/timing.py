@@ -63,9 +63,8 @@ class Trajectory:
         s, rate, push = self._progress(t)
         tangent, bend = self.curve(s, 1), self.curve(s, 2)
         acceleration = tangent * push[:, None] + bend * rate[:, None] ** 2
-        return Samples(
-            t, self.curve(s * (t > 0)), tangent * rate[:, None] + 0.0, acceleration + 0.0
-        )
+        position, velocity = self.curve(s * (t > 0)), tangent * rate[:, None]
+        return Samples(t, position, velocity + 0.0, acceleration + 0.0)  # with no −0
 
     def headings(self, times: ArrayLike) -> Vector:
         """The direction of travel in the first two coordinates, continuous, and kept at rest."""
@@ -82,9 +81,8 @@ class Trajectory:
         push = np.divide(np.diff(self._rates)[i], spans, out=np.zeros(len(t)), where=moving)
         rate = (self._rates[i] + push * elapsed) * moving
         s = self._places[i] + (self._rates[i] + rate) / 2 * elapsed
-        s = np.minimum(
-            s, np.nextafter(self._places[i + 1], 0)
-        )  # the next piece may point elsewhere
+        # Stay on this step, since the next piece may point elsewhere.
+        s = np.minimum(s, np.nextafter(self._places[i + 1], 0))
         s[t >= self.duration] = self.curve.end
         return s, rate, push
 

@@ -226,7 +226,14 @@ def test_what_is_not_understood_is_refused(scene, message):
 
 @pytest.mark.parametrize(
     "text",
-    ["1,2\n", "q0,q1\n1,2\n", "lift,pan\n2,1\n", "t;Lift (rad);grip;PAN\n0;2;9;1\n"],
+    [
+        "1,2\n",
+        "q0,q1\n1,2\n",
+        "lift,pan\n2,1\n",
+        "lift,pan\nrad,rad\n2,1\n",
+        "# lift pan\n2 1\n",
+        "t;Lift (rad);grip;PAN\n0;2;9;1\n",
+    ],
 )
 def test_a_paths_columns_are_taken_by_name(text):
     Path("p.csv").write_text(text)
