@@ -117,7 +117,7 @@ class Job(NamedTuple):
     def _is_plain(self) -> bool:
         """Can nothing that a smoother is built from change between calls?"""
         frozen = type(self.method) in METHODS.values()
-        return frozen and not (self.cost or self.watch or len(self.infeasible))
+        return frozen and self.cost is None and self.watch is None and not len(self.infeasible)
 
     def _smoother(self, batch: Batch, budget: Budget) -> Smoother:
         search = Search(
@@ -127,7 +127,7 @@ class Job(NamedTuple):
             checks=len(batch.ends) * min(budget.max_checks + 16, _USUAL_CHECKS),
         )
         smoother = Smoother(search, assume_valid=self.assume_valid, waypoints=16 * len(batch.ends))
-        if self.watch:
+        if self.watch is not None:
             search.watcher = Watcher((self.watch, smoother.path_now))
         return smoother
 
