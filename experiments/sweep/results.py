@@ -14,6 +14,7 @@ from pathopt.core.files import replacing
 from pathopt.experiments.report import Table
 from pathopt.experiments.sweep.trials import COLUMNS
 from pathopt.formats.table import as_text
+from pathopt.plot.curves import confidence
 from pathopt.plot.style import COLORS, figure, plain
 
 _MOST_PANELS = 48
@@ -65,8 +66,7 @@ def write(rows: Iterable[dict[str, Any]], folder: Path) -> Table:
 
 def _mean(runs: list[tuple[int, float]]) -> _Mean:
     checks, lengths = np.array(runs).T
-    margin = 1.96 * lengths.std() / np.sqrt(max(len(runs) - 1, 1))
-    return _Mean(len(runs), float(checks.mean()), float(lengths.mean()), float(margin))
+    return _Mean(len(runs), float(checks.mean()), float(lengths.mean()), float(confidence(lengths)))
 
 
 def _draw(means: Mapping[_Cell, _Mean], folder: Path) -> None:

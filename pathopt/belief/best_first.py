@@ -51,7 +51,7 @@ def ao_star(
 
 def _require_only_rounding(root: "_Node[B, A]", search: "_Search[B, A]") -> None:
     settled = [abs(node.upper) for node in search.nodes.values() if not node.gap]
-    if not root.gap <= 1000 * _ROUNDING * max(1.0, *settled, 0.0):
+    if not root.gap <= 1000 * _ROUNDING * max([1.0, *settled]):
         raise PathoptError("AO* cannot bound a loop of beliefs; use dynamic_programming")
 
 

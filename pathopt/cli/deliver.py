@@ -103,18 +103,20 @@ def joints_of(space: Space) -> Sequence[str]:
 def _draw(
     space: Space, stages: Mapping[str, Matrix], motion: Trajectory | None, file: Path
 ) -> None:
+    from matplotlib.figure import FigureBase
+
     from pathopt.plot import plot_arm, plot_stages, plot_timing
     from pathopt.plot.style import figure
 
     is_arm, timing = isinstance(space, ArmSpace), 4.5 if motion else 0
     width, height = (8, 3 * len(stages) + 1.4 * -(-space.dimension // 4)) if is_arm else (6.4, 5.6)
     with figure((width + timing, height), file) as canvas:
-        grid = canvas.add_gridspec(1, 2, width_ratios=(width, timing or 1))
-        panel = canvas.add_subfigure(grid[0]) if motion else canvas
+        panel: FigureBase = canvas
+        if motion:
+            grid = canvas.add_gridspec(1, 2, width_ratios=(width, timing))
+            panel, beside = canvas.add_subfigure(grid[0]), canvas.add_subfigure(grid[1])
+            plot_timing(beside, motion, trajectory.coordinates(space.dimension, joints_of(space)))
         if isinstance(space, ArmSpace):
             plot_arm(panel, space, stages)
         else:
             plot_stages(panel.subplots(), space, stages)
-        if motion:
-            names = trajectory.coordinates(space.dimension, joints_of(space))
-            plot_timing(canvas.add_subfigure(grid[1]), motion, names)

@@ -30,7 +30,8 @@ def sweep(
     output.announce_compiling()
     settings, folder = grid.load(file), out or Path("results", file.stem)
     journal = Journal(make_folder(folder) / "journal.jsonl", settings.identity)
-    tasks, total = list(trials.tasks(settings, {*journal.places})), len([*trials.keys(settings)])
+    tasks = list(trials.tasks(settings, {*journal.places}))
+    total = len(journal.places) + sum(len(task.keys) for task in tasks)
     if journal.places:
         output.tell(f"Resuming: {len(journal.places)} of {total} paths are done.")
     try:

@@ -87,12 +87,10 @@ def _read_npy(data: bytes) -> Any:
 def _read_json(text: str) -> Any:
     """A list of rows, alone or under the key ``path`` or ``position``."""
     document = documents.parse(text)
-    where = (
-        ("path" if "path" in document or "position" not in document else "position",)
-        if isinstance(document, dict)
-        else ()
-    )
-    rows = document.get(*where) if where else document
+    rows, where = document, list[str]()
+    if isinstance(document, dict):
+        key = "path" if "path" in document else "position"
+        rows, where = document.get(key), [key]
     if not isinstance(rows, list):
         raise PathoptError('needs a list of rows, alone or under the key "path"')
     for i, row in enumerate(rows):

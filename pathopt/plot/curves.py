@@ -9,16 +9,22 @@ from matplotlib.figure import FigureBase
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
+from pathopt.core.arrays import Floats
 from pathopt.plot.style import COLORS, plain
 from pathopt.shortcut import Smoothed
 from pathopt.trajectory import Trajectory
+
+
+def confidence(values: Floats) -> Floats:
+    """Half the width of the 95% interval for the mean over the first axis."""
+    return np.asarray(1.96 * values.std(axis=0) / np.sqrt(max(len(values) - 1, 1)))
 
 
 def plot_mean(axes: Axes, x: ArrayLike, runs: ArrayLike, *, color: str, label: str) -> Axes:
     """The mean of (runs, len(x)) values, in a band that is its 95% confidence interval."""
     values = np.asarray(runs, np.float64)
     mean = values.mean(axis=0)
-    margin = 1.96 * values.std(axis=0) / np.sqrt(max(len(values) - 1, 1))
+    margin = confidence(values)
     axes.fill_between(np.asarray(x), mean - margin, mean + margin, color=color, alpha=0.18, lw=0)
     axes.plot(x, mean, color=color, label=label)
     return axes

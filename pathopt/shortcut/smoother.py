@@ -37,7 +37,7 @@ class Smoother(Struct):
     route: Polyline  # the whole path
     stretch: Polyline  # the part being searched
     swept: Polyline  # the parts before it
-    ahead: int  # the route's waypoint at which the stretch ends; or 0, between sweeps
+    stretch_end: int  # as a waypoint of the route; or 0, between sweeps
     safe: Polyline  # the route when it was last known to pass
     results: PointList
 
@@ -68,10 +68,10 @@ class Smoother(Struct):
     def path_now(self) -> Matrix:
         """For Python, in the middle of a run."""
         route = self.route.to_array()
-        if not self.ahead:
+        if not self.stretch_end:
             return route
         return np.concatenate(
-            [self.swept.to_array()[:-1], self.stretch.to_array(), route[self.ahead + 1 :]]
+            [self.swept.to_array()[:-1], self.stretch.to_array(), route[self.stretch_end + 1 :]]
         )
 
     def _smooth(self, points: Matrix, kept: Flags, report: Any) -> None:
@@ -184,7 +184,7 @@ class Smoother(Struct):
             while last < most and not route.marks[last].kept:
                 last += 1
             stretch.take(route, first, last)
-            self.ahead = last
+            self.stretch_end = last
             # Each stretch gets its part of the budget, and what the earlier ones left.
             ahead = 1.0 - route.marks[last].arc / route.length() if last < route.size - 1 else 0.0
             budget.release(share - (share - spent) * ahead)
@@ -192,7 +192,7 @@ class Smoother(Struct):
             self.swept.extend(stretch, 0, stretch.size - 1)
             first = last
         route.take(self.swept, 0, self.swept.size - 1)
-        self.ahead = 0
+        self.stretch_end = 0
         return stop
 
     def _shorten(self, stretch: Polyline) -> int:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy  # which loads its splines only once they are used
 from numpy.typing import ArrayLike
-from scipy.interpolate import PPoly
 
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.display import summary
@@ -77,7 +77,7 @@ class Curve:
     def __post_init__(self) -> None:
         knots = np.append(0, np.cumsum([piece.span for piece in self.pieces]))
         powers = [(p.cube, p.square, p.tangent, p.start) for p in self.pieces]
-        vars(self)["_polynomial"] = PPoly(np.swapaxes(powers, 0, 1), knots)
+        vars(self)["_polynomial"] = scipy.interpolate.PPoly(np.swapaxes(powers, 0, 1), knots)
 
     @property
     def knots(self) -> Vector:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import BPoly
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
@@ -27,7 +26,9 @@ _GRID = np.unique(
     np.concatenate([np.linspace(0, 1, 33), *(abs(e - 0.5 ** np.arange(6, 14)) for e in (0, 1))])
 )
 _PROBES = np.linspace(0, 1, 6)  # of a step
-_TO_BERNSTEIN = np.linalg.inv(BPoly(np.eye(6)[:, None], [0, 1])(_PROBES))
+_TO_BERNSTEIN = np.linalg.inv(
+    [[math.comb(5, k) * t**k * (1 - t) ** (5 - k) for k in range(6)] for t in _PROBES]
+)
 _SAFETY = 1 + 1e-7
 _NO_WAY = 1e-13  # of the curve: two stops this near are one
 _FINEST = 1e-7  # step, as a part of the way between two stops
@@ -59,7 +60,7 @@ class Trajectory:
 
     def at(self, times: ArrayLike) -> Samples:
         """At n times. Before the start and after the end, the robot stands still."""
-        t = inputs.finite("times", inputs.floats("times", times)).ravel()
+        t = _instants(times)
         s, rate, push = self._progress(t)
         tangent, bend = self.curve(s, 1), self.curve(s, 2)
         acceleration = tangent * push[:, None] + bend * rate[:, None] ** 2
@@ -68,7 +69,7 @@ class Trajectory:
 
     def headings(self, times: ArrayLike) -> Vector:
         """The direction of travel in the first two coordinates, continuous, and kept at rest."""
-        tangent = self.curve(self._progress(self.at(times).time)[0], 1)
+        tangent = self.curve(self._progress(_instants(times))[0], 1)
         if tangent.shape[1] < 2:
             raise PathoptError("headings need two coordinates")
         return np.unwrap(np.arctan2(tangent[:, 1], tangent[:, 0]))
@@ -138,6 +139,10 @@ def timed(
 class _Limits(NamedTuple):
     velocity: Vector
     acceleration: Vector
+
+
+def _instants(times: ArrayLike) -> Vector:
+    return inputs.finite("times", inputs.floats("times", times)).ravel()
 
 
 def _limit(name: str, value: ArrayLike, dimension: int) -> Vector:
