@@ -38,22 +38,59 @@ def _information(bounds: Matrix) -> Any:
     return base.SpaceInformation(states)
 
 
-def point_checked(bounds: Matrix, is_free: Callable[[float, float], bool], step: float) -> Any:
-    """Make a planar `SpaceInformation` that samples motions at this step."""
+def state_checked(bounds: Matrix, is_valid: Callable[[Any], bool], resolution: float) -> Any:
+    """Make a `SpaceInformation` that samples motions at this share of its extent."""
     si = _information(bounds)
-    si.setStateValidityChecker(lambda q: is_free(q[0], q[1]))
-    si.setStateValidityCheckingResolution(step / si.getMaximumExtent())
+    si.setStateValidityChecker(is_valid)
+    si.setStateValidityCheckingResolution(resolution)
     si.setup()
     return si
 
 
+def point_checked(bounds: Matrix, is_free: Callable[[float, float], bool], step: float) -> Any:
+    """Make a planar `SpaceInformation` that samples motions at this step."""
+    extent = _information(bounds).getMaximumExtent()
+    return state_checked(bounds, lambda q: is_free(q[0], q[1]), step / extent)
+
+
+def to_path(si: Any, points: Matrix) -> Any:
+    return _adapter().to_path(si, points)
+
+
+def to_array(si: Any, path: Any) -> Matrix:
+    return np.asarray(_adapter().to_array(si, path))
+
+
+def simplifier(si: Any, *, ours: bool = False) -> Any:
+    """Make OMPL's `PathSimplifier`, or ours."""
+    return (_adapter() if ours else _modules()[1]).PathSimplifier(si)
+
+
 def simplified(si: Any, points: Matrix, *, ours: bool = False) -> tuple[Matrix, float]:
     """Run OMPL's `simplifyMax` or ours, and return the new path and the seconds taken."""
-    ompl = _adapter()
-    path = ompl.to_path(si, points)
-    simplifier = (ompl if ours else _modules()[1]).PathSimplifier(si)
-    taken = seconds(partial(simplifier.simplifyMax, path))
-    return ompl.to_array(si, path), taken
+    path = to_path(si, points)
+    taken = seconds(partial(simplifier(si, ours=ours).simplifyMax, path))
+    return to_array(si, path), taken
+
+
+def connected(si: Any, ends: Matrix, seed: int, gives_up: Callable[[], bool]) -> Matrix | None:
+    """Join a (2, d) start and goal by OMPL's RRTConnect, or return None. Seeds start at 1."""
+    base, _ = _modules()
+    require("ompl.util", extra="ompl").RNG.setSeed(seed)
+    solver, problem = _posed("RRTConnect", si, ends)
+    solver.solve(base.PlannerTerminationCondition(gives_up))
+    return to_array(si, problem.getSolutionPath()) if problem.hasExactSolution() else None
+
+
+def _posed(planner: str, si: Any, ends: Matrix) -> tuple[Any, Any]:
+    """Return a planner that is ready to solve, and the problem that will hold its solution."""
+    base, geometric = _modules()
+    problem, states = base.ProblemDefinition(si), to_path(si, ends)
+    problem.setStartAndGoalStates(*states.getStates())
+    solver = getattr(geometric, planner)(si)
+    solver.setProblemDefinition(problem)
+    solver.setup()
+    return solver, problem
 
 
 class Peer:
@@ -78,12 +115,7 @@ class Peer:
         """Join the ends of each path. Only `solve` is timed."""
         rows = []
         for path in paths:
-            problem = self.base.ProblemDefinition(self.si)
-            ends = _adapter().to_path(self.si, path[[0, -1]])
-            problem.setStartAndGoalStates(*ends.getStates())
-            solver = getattr(self.geometric, planner)(self.si)
-            solver.setProblemDefinition(problem)
-            solver.setup()
+            solver, problem = _posed(planner, self.si, path[[0, -1]])
             # Under a second, OMPL reads the clock in place instead of starting a thread.
             effort = self._effort(partial(solver.solve, 0.99))
             solved = problem.hasExactSolution()
@@ -93,7 +125,7 @@ class Peer:
     def simplify(self, routine: str, paths: Sequence[Matrix], *arguments: float) -> Measured:
         simplify, rows = getattr(self.geometric.PathSimplifier(self.si), routine), []
         for points in paths:
-            path = _adapter().to_path(self.si, points)
+            path = to_path(self.si, points)
             rows.append((*self._effort(partial(simplify, path, *arguments)), path.length()))
         return Measured(*np.array(rows).T)
 

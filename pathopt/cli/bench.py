@@ -17,6 +17,7 @@ class Benchmark(StrEnum):
     SMOOTHERS = "smoothers"
     MAPS = "maps"
     ARMS = "arms"
+    CHECKERS = "checkers"
     TIMING = "timing"
     POMDP = "pomdp"
     SIMPLIFICATION = "simplification"
@@ -27,7 +28,9 @@ def bench(
     name: Annotated[Benchmark, Argument(help="What to measure.")],
     out: Annotated[Path, Option(help="Folder for tables and figures.")] = Path("results"),
     quick: Annotated[bool, Option("--quick", help="A small run, too rough to quote.")] = False,
-    data: Annotated[Path | None, Option(help="For maps, arms and pomdp: the public data.")] = None,
+    data: Annotated[
+        Path | None, Option(help="For maps, arms, checkers and pomdp: the public data.")
+    ] = None,
     ompl_log: Annotated[
         Path | None, Option(help="For smoothers: also write OMPL's benchmark log here.")
     ] = None,
