@@ -11,7 +11,8 @@ import pytest
 import pathopt
 from pathopt.core import cache
 from pathopt.core.jit import inline, kernel, lanes
-from pathopt.core.jit.pipeline import require_hooks
+from pathopt.core.jit.hooks import require_hooks
+from pathopt.core.jit.pipeline import OPTIONS, Pipeline
 from pathopt.cspaces.metric import copy
 
 CALLER = """
@@ -186,7 +187,7 @@ def test_our_own_kernels_stay_unchecked():
 
     kernel(lambda a, b: copy(a, b))(np.zeros(2), np.zeros(2))
     ours.__module__ = "pathopt.test"
-    compiled = numba.njit(**pathopt.core.jit.decorators.OPTIONS)(ours)
+    compiled = numba.njit(pipeline_class=Pipeline, **OPTIONS)(ours)
     compiled(np.zeros(2), np.zeros(2))
     (result,) = compiled.overloads.values()
     code = str(result.library.get_function(result.fndesc.llvm_func_name))

@@ -12,20 +12,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching, compiler, event, serialize, sigutils
-from numba.extending import register_jitable
 
 from pathopt.core import cache
-from pathopt.core.jit import dependencies
-from pathopt.core.jit.pipeline import Pipeline, is_user_code, require_hooks
+from pathopt.core.jit import calls, dependencies
+from pathopt.core.jit.hooks import require_hooks
+from pathopt.core.jit.pipeline import OPTIONS, Pipeline, is_user_code
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-OPTIONS = {
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "pipeline_class": Pipeline,
-}
 
 
 class _KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -67,18 +60,25 @@ def kernel(function: F) -> F:
     The package's own kernels are cached on disk. A user's are compiled once in each process,
     because they may depend on any constant that they import.
     """
+    return cast(F, dispatcher(function, nogil=True))
+
+
+def dispatcher(function: Callable[..., Any], **options: bool) -> Any:
+    """numba's object that compiles a function for each list of argument types, or loads it."""
     dependencies.register(function)
-    compiled = numba.njit(nogil=True, forceinline=False, **OPTIONS)(function)
+    compiled = numba.njit(pipeline_class=Pipeline, forceinline=False, **OPTIONS, **options)(
+        function
+    )
     if compiled is not function and not is_user_code(function):
         require_hooks(compiled, "_cache")
         compiled._cache = _KernelCache(function)
-    return cast(F, compiled)
+    return compiled
 
 
 def inline(function: F) -> F:
     """Let kernels call a small function, or a method of a struct, at no cost."""
     dependencies.register(function)
-    register_jitable(forceinline=True, **OPTIONS)(function)
+    calls.add_function(function)
     vars(function)["inline"] = True
     return function
 

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar, NamedTuple
@@ -16,19 +17,17 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
     infer_getattr,
-    intrinsic,
     lower_cast,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
-    overload_method,
     register_model,
     unbox,
 )
 from numba.np.arrayobj import populate_array
 
-from pathopt.core.jit.decorators import OPTIONS
-from pathopt.core.jit.pipeline import is_checked
+from pathopt.core.jit import calls
+from pathopt.core.jit.pipeline import is_checked, mark_memory
 
 _WORD, _INT = ir.IntType(64), ir.IntType(32)
 _FLOAT64 = np.dtype(np.float64).num
@@ -37,7 +36,8 @@ _NDARRAY_DATA = object.__basicsize__ // 8
 _NDARRAY_SHAPE = _NDARRAY_DATA + 2
 _DEEPEST_CALL = 1000
 _VECTOR = types.Array(types.float64, 1, "C")
-_RETURNED = (types.Number, types.Boolean, types.NoneType)
+_NUMBERS = (types.Number, types.Boolean)
+_RETURNED = (*_NUMBERS, types.NoneType)
 
 
 class Field(NamedTuple):
@@ -47,7 +47,7 @@ class Field(NamedTuple):
 
     @property
     def is_number(self) -> bool:
-        return isinstance(self.kind, (types.Number, types.Boolean))
+        return isinstance(self.kind, _NUMBERS)
 
 
 class StructType(types.Type):  # type: ignore[misc]
@@ -55,11 +55,13 @@ class StructType(types.Type):  # type: ignore[misc]
 
     struct: ClassVar[Any] = None
     fields: ClassVar[dict[str, Field]] = {}
+    methods: ClassVar[dict[str, calls.Callee]] = {}
 
     @classmethod
     def of(cls, struct: type) -> "StructType":
         name = f"{struct.__module__}:{struct.__qualname__}"
-        subtype = type(name, (cls,), {"struct": struct, "fields": dict(cls.fields)})
+        members = {"struct": struct, "fields": dict(cls.fields), "methods": dict(cls.methods)}
+        subtype = type(name, (cls,), members)
         register_model(subtype)(_Pointer)
         return subtype(name)  # type: ignore[no-any-return]
 
@@ -100,10 +102,12 @@ def _word(builder: Any, struct: Any, word: int, holding: Any) -> Any:
     return builder.bitcast(builder.gep(struct, [_WORD(word)]), holding.as_pointer())
 
 
-class _Fields(AttributeTemplate):  # type: ignore[misc]
+class _Members(AttributeTemplate):  # type: ignore[misc]
     key = StructType
 
     def generic_resolve(self, struct: Any, name: str) -> Any:
+        if name in struct.methods:
+            return calls.bound(struct.methods[name], struct)
         return struct.fields[name].kind if name in struct.fields else None
 
 
@@ -113,6 +117,7 @@ def _get(context: Any, builder: Any, struct_type: Any, struct: Any, name: str) -
 
     def load(words: Any, word: int, holding: Any, *, constant: bool = True) -> Any:
         value = builder.load(_word(builder, words, word, holding))
+        mark_memory(value, f"word {word}" if words is struct else "layout")
         if constant:
             value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
@@ -139,47 +144,31 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
         raise TypeError(f"a kernel cannot assign to {name}: Python owns it")
     value = context.cast(builder, args[1], signature.args[1], field.kind)
     pointer = _word(builder, args[0], field.word, context.get_data_type(field.kind))
-    context.pack_value(builder, field.kind, value, pointer)
+    data = context.data_model_manager[field.kind].as_data(builder, value)
+    mark_memory(builder.store(data, pointer), f"word {field.word}")
 
 
 unbox(StructType)(_unbox)
-infer_getattr(_Fields)
+infer_getattr(_Members)
 lower_getattr_generic(StructType)(_get)
 lower_setattr_generic(StructType)(_set)
 lower_cast(StructType, StructType)(lambda context, builder, source, target, struct: struct)
 
 
-def add_method(struct_type: Any, name: str, method: Callable[..., Any]) -> None:
-    options = {**OPTIONS, "forceinline": hasattr(method, "inline")}
-    register = overload_method(type(struct_type), name, jit_options=options, strict=False)
-    register(functools.wraps(method)(lambda *args: method))
+class _Declared:
+    """A method whose annotations are its signature."""
 
+    def __init__(self, method: Callable[..., Any], declared: Callable[[], Any]) -> None:
+        self.method, self.name, self.declared = method, method.__name__, functools.cache(declared)
 
-def _add_call(
-    struct_type: Any, name: str, signature: Callable[[], Any], emit: Callable[..., Any]
-) -> None:
-    """Add a method whose body is ``emit(context, builder, signature, args)``."""
-
-    def typer(typing_context: Any, given: Any) -> Any:
-        declared = signature()
-        if len(given) != len(declared.args) or not all(map(_fits, given, declared.args)):
-            raise TypingError(f"{name} takes {declared.args[1:]}, but got {given.types[1:]}")
-
-        def generate(context: Any, builder: Any, _: Any, packed: Any) -> Any:
-            values = zip(
-                cgutils.unpack_tuple(builder, packed[0]), given, declared.args, strict=True
-            )
-            return emit(context, builder, declared, [context.cast(builder, *v) for v in values])
-
-        return declared.return_type(given), generate
-
-    call = intrinsic(typer)
-
-    def method(struct: Any, *args: Any) -> Any:
-        return call((struct,) + args)  # noqa: RUF005
-
-    vars(method)["inline"] = True
-    add_method(struct_type, name, method)
+    def signature(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        declared = self.declared()
+        if keywords or len(args) != len(declared.args) or not all(map(_fits, args, declared.args)):
+            raise TypingError(f"{self.name} takes {declared.args[1:]}, but got {args[1:]}")
+        # Numbers are converted. Anything else that fits has the declared type's bits already.
+        kinds = zip(args, declared.args, strict=True)
+        args = tuple(wanted if isinstance(kind, _NUMBERS) else kind for kind, wanted in kinds)
+        return declared.replace(args=args, pysig=inspect.signature(self.method))
 
 
 def _fits(given: Any, declared: Any) -> bool:
@@ -188,11 +177,18 @@ def _fits(given: Any, declared: Any) -> bool:
         return isinstance(given, types.Array) and given.copy(readonly=False) == declared
     if is_struct(declared):
         return isinstance(given, type(declared))
-    return bool(given == declared) or isinstance(given, types.Number | types.Boolean)
+    return bool(given == declared) or isinstance(given, _NUMBERS)
 
 
-def add_virtual(struct_type: Any, name: str, signature: Callable[[], Any], word: int) -> None:
-    def emit(context: Any, builder: Any, declared: Any, args: Any) -> Any:
+class Virtual(_Declared):
+    """A method that is called through the address in one of the struct's words."""
+
+    def __init__(self, method: Callable[..., Any], declared: Callable[[], Any], word: int) -> None:
+        super().__init__(method, declared)
+        self.word = word
+
+    def emit(self, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name, declared, word = self.name, self.declared(), self.word
         convention, types_ = context.call_conv, (declared.return_type, declared.args)
         pointer = _word(builder, args[0], word, convention.get_function_type(*types_).as_pointer())
         with _guarding(context, builder, name, declared, args) if is_checked() else nullcontext():
@@ -200,8 +196,6 @@ def add_virtual(struct_type: Any, name: str, signature: Callable[[], Any], word:
         with cgutils.if_unlikely(builder, status.is_error):
             convention.return_status_propagate(builder, status)
         return result
-
-    _add_call(struct_type, name, signature, emit)
 
 
 @contextmanager
@@ -231,8 +225,11 @@ def _guarding(context: Any, builder: Any, name: str, declared: Any, args: Any) -
     builder.atomic_rmw("sub", depth, _WORD(1), "monotonic")
 
 
-def add_interpreted(struct_type: Any, name: str, signature: Callable[[], Any]) -> None:
-    def emit(context: Any, builder: Any, declared: Any, args: Any) -> Any:
+class Interpreted(_Declared):
+    """A method that runs in Python."""
+
+    def emit(self, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name, declared = self.name, self.declared()
         arrays = {kind for kind in declared.args if isinstance(kind, types.Array)}
         if arrays - {_VECTOR} or not isinstance(declared.return_type, _RETURNED):
             raise TypingError(f"{name} may take no array but a Vector, and return only a number")
@@ -257,8 +254,6 @@ def add_interpreted(struct_type: Any, name: str, signature: Callable[[], Any]) -
         leave_if(result.is_error)
         python.gil_release(gil)
         return result.value
-
-    _add_call(struct_type, name, signature, emit)
 
 
 def _to_python(context: Any, builder: Any, python: Any, kind: Any, value: Any) -> Any:

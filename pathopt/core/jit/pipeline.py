@@ -6,10 +6,15 @@ checks and ordinary negative indices, and so do the package's functions where it
 
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import compiler, compiler_machinery, lowering, targetconfig, typed_passes
+
+from pathopt.core import collector
+from pathopt.core.jit.hooks import require_hooks, unsupported
+from pathopt.core.jit.library import Library
+
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def is_user_code(definition: Any) -> bool:
@@ -23,18 +28,11 @@ def is_checked() -> bool:
     return bool(flags and flags.boundscheck)
 
 
-def require_hooks(owner: Any, *names: str) -> None:
-    """The package extends private parts of numba. An override of one that has gone does nothing."""
-    for name in names:
-        if not hasattr(owner, name):
-            raise _unsupported(f"{owner!r} has no {name}")
-
-
-def _unsupported(cause: str) -> ImportError:
-    return ImportError(
-        f"pathopt cannot work with numba {numba.__version__}, in which {cause}; install pathopt "
-        "again with pip, which picks a release of numba that it supports"
-    )
+def mark_memory(access: Any, kind: str) -> None:
+    """Tell LLVM that a load or a store never touches memory of another kind."""
+    module, start = access.module, ir.IntType(64)(0)
+    node = module.add_metadata([kind, module.add_metadata(["pathopt"]), start])
+    access.set_metadata("tbaa", module.add_metadata([node, node, start]))
 
 
 def _unsigned(signature: Any) -> Any:
@@ -50,10 +48,17 @@ def _unsigned(signature: Any) -> Any:
 
 
 class _TunedLower(lowering.Lower):  # type: ignore[misc]
+    def emit_environment_object(self) -> None:
+        if not self.flags.no_compile:
+            super().emit_environment_object()
+
     def post_lower(self) -> None:
         """Loops of unknown length run two or seven times: unrolling them only slows them down."""
         super().post_lower()
         module = self.module
+        self.library.needs_environment = self.context.get_env_name(self.fndesc) in module.globals
+        if self.flags.no_compile and hasattr(self.func_ir.func_id.func, "inline"):
+            self.function.attributes.add("alwaysinline")
         hints = [
             module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
             module.add_metadata(["llvm.loop.isvectorized", ir.IntType(32)(1)]),
@@ -65,6 +70,9 @@ class _TunedLower(lowering.Lower):  # type: ignore[misc]
         for block in self.function.blocks:
             if isinstance(block.terminator, ir.Branch | ir.ConditionalBranch):
                 block.terminator.set_metadata("llvm.loop", loop)
+            for step in block.instructions:
+                if isinstance(step, ir.StoreInstr) and "tbaa" not in step.metadata:
+                    mark_memory(step, "data")
 
     def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
         """LLVM leaves ``int(nan)`` undefined, and would drop the bounds check of such an index."""
@@ -94,12 +102,14 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         if is_user_code(function) or is_checked():
             self.state.flags.boundscheck = True
             self.state.targetctx = self.state.targetctx.subtarget(enable_boundscheck=True)
-        return super().compile_extra(function)
+        self.state.library = Library(self.state.targetctx.codegen(), function.__qualname__)
+        with collector.paused():
+            return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         if typed_passes.NativeLowering not in dict(manager.passes):
-            raise _unsupported("the compiler has no NativeLowering pass")
+            raise unsupported("the compiler has no NativeLowering pass")
         manager.passes = [
             (_Lowering if step is typed_passes.NativeLowering else step, description)
             for step, description in manager.passes

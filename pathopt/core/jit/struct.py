@@ -33,8 +33,8 @@ from numba.core.errors import NumbaError
 from numba.np.numpy_support import as_dtype, from_dtype
 
 from pathopt.core.errors import PathoptError
-from pathopt.core.jit import dependencies, lowering
-from pathopt.core.jit.decorators import F, kernel
+from pathopt.core.jit import calls, dependencies, lowering
+from pathopt.core.jit.decorators import F, dispatcher
 from pathopt.core.jit.pipeline import is_user_code
 
 _NUMBERS = {bool: types.boolean, int: types.int64, float: types.float64, None: types.none}
@@ -88,17 +88,18 @@ class Struct:
             if (kind := _compiled_type(hint)) is not None and not hasattr(hint, "_fields"):
                 _add_field(cls, name, hint, kind)
         cls._defaults |= {name: values[name] for name in fields.keys() & values.keys()}
+        methods = cls._numba_type_.methods
         for name, method in _methods(cls):
             if hasattr(method, "virtual"):
                 cls._virtuals[name] = cls._words
                 signature = functools.partial(_signature, method, cls)
-                lowering.add_virtual(cls._numba_type_, name, signature, cls._words)
+                methods[name] = lowering.Virtual(method, signature, cls._words)
                 cls._words += 1
             elif hasattr(method, "interpreted"):
                 signature = functools.partial(_signature, method, cls)
-                lowering.add_interpreted(cls._numba_type_, name, signature)
+                methods[name] = lowering.Interpreted(method, signature)
             else:
-                lowering.add_method(cls._numba_type_, name, method)
+                methods[name] = calls.Direct(method)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = object.__new__(cls)
@@ -277,6 +278,8 @@ def _entry_point(owner: type[Struct], method: Callable[..., Any]) -> int:
         raise PathoptError(f"{method.__qualname__} cannot be compiled. {error}") from None
 
 
-_implementation = functools.cache(kernel)
+_implementation = functools.cache(functools.partial(dispatcher, no_cpython_wrapper=True))
 Struct._numba_type_ = lowering.StructType.of(Struct)
-lowering.add_interpreted(Struct._numba_type_, "enlarge", lambda: _signature(Struct.enlarge, Struct))
+Struct._numba_type_.methods["enlarge"] = lowering.Interpreted(
+    Struct.enlarge, lambda: _signature(Struct.enlarge, Struct)
+)

@@ -1,0 +1,101 @@
+"""Calls from one compiled function to another.
+
+A callee is compiled once for each list of argument types, and only as far as LLVM's input. numba's
+``overload`` would make machine code of it, and again for each set of its callers' options.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from numba import types
+from numba.core import compiler, typing
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+from pathopt.core.jit.pipeline import OPTIONS, Pipeline, is_checked
+
+
+class Callee(Protocol):
+    """What a kernel can call. A method's first argument is its struct."""
+
+    def signature(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """Of a call with arguments of these types."""
+
+    def emit(self, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Generate the call, and return its result."""
+
+
+class Direct:
+    """A Python function, compiled into the kernel that calls it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def signature(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        folded = typing.fold_arguments(
+            self._parameters,
+            args,
+            keywords,
+            lambda index, parameter, kind: kind,
+            lambda index, parameter, default: types.Omitted(default),
+            lambda index, parameter, kinds: types.StarArgTuple(kinds),
+        )
+        compiled = _compile(self.function, folded, is_checked())
+        return compiled.signature.replace(pysig=self._parameters)
+
+    def emit(self, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        compiled = _compile(self.function, signature.args, is_checked())
+        context.add_linking_libs([compiled.library])
+        return context.call_internal(builder, compiled.fndesc, signature, args)
+
+    @functools.cached_property
+    def _parameters(self) -> inspect.Signature:
+        return inspect.signature(self.function)
+
+
+@functools.cache
+def _compile(function: Callable[..., Any], args: tuple[Any, ...], checked: bool) -> Any:
+    flags = compiler.Flags()
+    cpu_target.options.parse_as_flags(flags, {**OPTIONS, "nopython": True, "boundscheck": checked})
+    flags.no_compile = flags.no_cpython_wrapper = True
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    result = Pipeline(*contexts, None, args, None, flags, {}).compile_extra(function)
+    if result.library.needs_environment:
+        result.target_context.get_executable(result.library, result.fndesc, result.environment)
+    return result
+
+
+def add_function(function: Callable[..., Any]) -> None:
+    """Let kernels call this function."""
+    callee = Direct(function)
+
+    class Call(AbstractTemplate):  # type: ignore[misc]
+        key = callee
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            return callee.signature(args, keywords)
+
+    infer_global(function, types.Function(Call))
+    lower_builtin(callee, types.VarArg(types.Any))(callee.emit)
+
+
+@functools.cache
+def bound(callee: Callee, struct_type: Any) -> Any:
+    """The compiler's type for a method of a struct."""
+
+    class Call(AbstractTemplate):  # type: ignore[misc]
+        key = callee
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            return callee.signature((struct_type, *args), keywords).as_method()
+
+    _add_lowering(callee)
+    return types.BoundFunction(Call, struct_type)
+
+
+@functools.cache
+def _add_lowering(callee: Callee) -> None:
+    lower_builtin(callee, types.VarArg(types.Any))(callee.emit)

@@ -1,0 +1,52 @@
+"""LLVM's part of compiling: link a kernel with all that it calls, then optimise and emit it once.
+
+numba would optimise every function and generate its machine code, and then do both again in each
+of its callers, all the way up.
+"""
+
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import cgutils, codegen
+
+from pathopt.core.jit.hooks import require_hooks
+
+
+class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """The code of one function, which stays as it was lowered until someone needs to run it."""
+
+    def __init__(self, generator: Any, name: str) -> None:
+        super().__init__(generator, name)
+        require_hooks(self, "_final_module", "_linking_libraries", "_finalized")
+        self.enable_object_caching()
+        self.callees: dict[Any, None] = {}  # an ordered set, so that the same code comes out
+
+    def add_ir_module(self, module: Any) -> None:
+        self._final_module.link_in(llvm.parse_assembly(cgutils.normalize_ir_text(str(module))))
+
+    def add_linking_library(self, library: Any) -> None:
+        self.callees[library] = None
+
+    def finalize(self) -> None:
+        self.exports = {f.name for f in self._final_module.functions if not f.is_declaration}
+        reached = list(self.callees)
+        for library in reached:
+            if isinstance(library, Library) and not library._finalized:
+                self._final_module.link_in(library._final_module, preserve=True)
+                reached += [callee for callee in library.callees if callee not in reached]
+            else:
+                super().add_linking_library(library)
+        super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        module = self._final_module
+        module.verify()
+        for function in module.functions:
+            if not function.is_declaration and function.name not in self.exports:
+                function.linkage = "linkonce_odr"
+        passes, builder = self.codegen._module_pass_manager()
+        passes.run(module, builder)
+
+
+require_hooks(codegen.JITCodeLibrary, "_optimize_final_module")
+require_hooks(codegen.JITCPUCodegen, "_module_pass_manager")
