@@ -24,10 +24,9 @@ from numba.extending import (
     register_model,
     unbox,
 )
-from numba.np.arrayobj import populate_array
 
-from pathopt.core.jit import calls
-from pathopt.core.jit.pipeline import is_checked, mark_memory
+from pathopt.core.jit import calls, memory
+from pathopt.core.jit.pipeline import is_checked
 
 _WORD, _INT = ir.IntType(64), ir.IntType(32)
 _FLOAT64 = np.dtype(np.float64).num
@@ -117,7 +116,7 @@ def _get(context: Any, builder: Any, struct_type: Any, struct: Any, name: str) -
 
     def load(words: Any, word: int, holding: Any, *, constant: bool = True) -> Any:
         value = builder.load(_word(builder, words, word, holding))
-        mark_memory(value, f"word {word}" if words is struct else "layout")
+        memory.mark(value, f"word {word}" if words is struct else "layout")
         if constant:
             value.set_metadata("invariant.load", builder.module.add_metadata([]))
         return value
@@ -126,16 +125,11 @@ def _get(context: Any, builder: Any, struct_type: Any, struct: Any, name: str) -
         model = context.data_model_manager[kind]
         value = load(struct, field.word, model.get_data_type(), constant=not field.is_number)
         return model.from_data(builder, value)
-    array = context.make_array(kind)(context, builder)
     ndarray = load(struct, field.word, _WORD.as_pointer(), constant=not field.growing)
     extents = load(ndarray, _NDARRAY_SHAPE, _WORD.as_pointer())
     shape = [load(extents, axis, _WORD) for axis in range(kind.ndim)]
-    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
-    for extent in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], extent))
-    data = load(ndarray, _NDARRAY_DATA, array.data.type)
-    populate_array(array, data, shape, strides, itemsize=strides[-1], meminfo=None)
-    return array._getvalue()
+    data = load(ndarray, _NDARRAY_DATA, context.get_data_type(kind.dtype).as_pointer())
+    return memory.array(context, builder, kind, data, shape)
 
 
 def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
@@ -145,7 +139,7 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
     value = context.cast(builder, args[1], signature.args[1], field.kind)
     pointer = _word(builder, args[0], field.word, context.get_data_type(field.kind))
     data = context.data_model_manager[field.kind].as_data(builder, value)
-    mark_memory(builder.store(data, pointer), f"word {field.word}")
+    memory.mark(builder.store(data, pointer), f"word {field.word}")
 
 
 unbox(StructType)(_unbox)

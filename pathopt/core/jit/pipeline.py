@@ -8,13 +8,30 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import compiler, compiler_machinery, lowering, targetconfig, typed_passes
+from numba.core import cgutils, compiler, compiler_machinery, lowering, targetconfig, typed_passes, untyped_passes
+from numba.np.arrayobj import load_item, store_item
 
 from pathopt.core import collector
+from pathopt.core.jit import inference, memory
 from pathopt.core.jit.hooks import require_hooks, unsupported
 from pathopt.core.jit.library import Library
 
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# The package's kernels have no closures, ``with`` blocks, array expressions or reference counts.
+_NOT_NEEDED = {
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.MakeFunctionToJitFunction,
+    untyped_passes.InlineInlinables,
+    untyped_passes.FindLiterallyCalls,
+    untyped_passes.LiteralUnroll,
+    untyped_passes.RewriteSemanticConstants,
+    untyped_passes.RewriteDynamicRaises,
+    typed_passes.NopythonRewrites,
+    typed_passes.NoPythonSupportedFeatureValidation,
+    typed_passes.IRLegalization,
+}
 
 
 def is_user_code(definition: Any) -> bool:
@@ -28,23 +45,9 @@ def is_checked() -> bool:
     return bool(flags and flags.boundscheck)
 
 
-def mark_memory(access: Any, kind: str) -> None:
-    """Tell LLVM that a load or a store never touches memory of another kind."""
-    module, start = access.module, ir.IntType(64)(0)
-    node = module.add_metadata([kind, module.add_metadata(["pathopt"]), start])
-    access.set_metadata("tbaa", module.add_metadata([node, node, start]))
-
-
-def _unsigned(signature: Any) -> Any:
-    """Our kernels never index from the end, so spare each access the test for a negative index."""
-    container, index, *rest = signature.args
-    if is_checked() or not isinstance(container, types.Array):
-        return signature
-    if isinstance(index, types.Integer):
-        index = types.uintp
-    elif isinstance(index, types.BaseTuple) and all(isinstance(i, types.Integer) for i in index):
-        index = types.UniTuple(types.uintp, len(index))
-    return signature.replace(args=(container, index, *rest))
+def _stores_data(step: Any) -> bool:
+    is_plain_store = isinstance(step, ir.StoreInstr) and not step.metadata
+    return is_plain_store and not isinstance(step.operands[1], ir.AllocaInstr)
 
 
 class _TunedLower(lowering.Lower):  # type: ignore[misc]
@@ -71,8 +74,8 @@ class _TunedLower(lowering.Lower):  # type: ignore[misc]
             if isinstance(block.terminator, ir.Branch | ir.ConditionalBranch):
                 block.terminator.set_metadata("llvm.loop", loop)
             for step in block.instructions:
-                if isinstance(step, ir.StoreInstr) and "tbaa" not in step.metadata:
-                    mark_memory(step, "data")
+                if _stores_data(step):
+                    memory.mark(step, "data")
 
     def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
         """LLVM leaves ``int(nan)`` undefined, and would drop the bounds check of such an index."""
@@ -82,10 +85,46 @@ class _TunedLower(lowering.Lower):  # type: ignore[misc]
         super().storevar(value, name, argidx)
 
     def lower_getitem(self, result: Any, expr: Any, array: Any, index: Any, signature: Any) -> Any:
-        return super().lower_getitem(result, expr, array, index, _unsigned(signature))
+        if not self._indexes_directly(array, index):
+            return super().lower_getitem(result, expr, array, index, signature)
+        context, builder, kind = self.context, self.builder, signature.return_type
+        address, shape = self._locate(array, index)
+        if shape:
+            value = memory.array(context, builder, kind, address, shape)
+        else:
+            value = load_item(context, builder, self.typeof(array.name), address)
+        return context.cast(builder, value, kind, result)
 
     def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
-        return super().lower_setitem(array, index, value, _unsigned(signature))
+        kind = self.typeof(array.name)
+        if not self._indexes_directly(array, index) or len(self._axes(index)) < kind.ndim:
+            return super().lower_setitem(array, index, value, signature)
+        address, _ = self._locate(array, index)
+        return store_item(self.context, self.builder, kind, self._load(value, kind.dtype), address)
+
+    def _indexes_directly(self, array: Any, index: Any) -> bool:
+        """Our kernels never index from the end, so spare them the test for a negative index."""
+        kind, axes = self.typeof(array.name), self._axes(index)
+        is_plain = isinstance(kind, types.Array) and kind.layout == "C" and len(axes) > 0
+        by_integers = all(isinstance(axis, types.Integer) for axis in axes)
+        return is_plain and by_integers and not self.context.enable_boundscheck
+
+    def _axes(self, index: Any) -> Any:
+        kind = self.typeof(index.name)
+        return kind if isinstance(kind, types.BaseTuple) else [kind]
+
+    def _locate(self, array: Any, index: Any) -> tuple[Any, list[Any]]:
+        if isinstance(kind := self.typeof(index.name), types.BaseTuple):
+            packed = self._load(index, types.UniTuple(types.intp, len(kind)))
+            indices = cgutils.unpack_tuple(self.builder, packed)
+        else:
+            indices = [self._load(index, types.intp)]
+        kind, value = self.typeof(array.name), self.loadvar(array.name)
+        return memory.locate(self.context, self.builder, kind, value, indices)
+
+    def _load(self, variable: Any, kind: Any) -> Any:
+        value = self.loadvar(variable.name)
+        return self.context.cast(self.builder, value, self.typeof(variable.name), kind)
 
 
 class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
@@ -102,6 +141,9 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         if is_user_code(function) or is_checked():
             self.state.flags.boundscheck = True
             self.state.targetctx = self.state.targetctx.subtarget(enable_boundscheck=True)
+        else:
+            self.state.typingctx = typing = inference.remembering(self.state.typingctx)
+            self.state.targetctx = self.state.targetctx.subtarget(typing_context=typing)
         self.state.library = Library(self.state.targetctx.codegen(), function.__qualname__)
         with collector.paused():
             return super().compile_extra(function)
@@ -113,6 +155,7 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         manager.passes = [
             (_Lowering if step is typed_passes.NativeLowering else step, description)
             for step, description in manager.passes
+            if self.state.flags.boundscheck or step not in _NOT_NEEDED
         ]
         manager.finalize()
         return [manager]
