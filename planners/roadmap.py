@@ -5,8 +5,6 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from pathopt.core import inputs
 from pathopt.core.arrays import IndexMatrix, Indices, Matrix, Vector, layout
@@ -176,10 +174,14 @@ class _RoadmapGraph(Neighbours):
         edges = self.edges.rows[: self.edges.size]
         # Edges are stored in the order of their newer end, which is the order of a CSR matrix.
         starts = np.searchsorted(edges["newer"], np.arange(self.size + 1)).astype(np.int32)
+        from scipy.sparse import csgraph, csr_array  # slow to import, and only a roadmap needs it
+
         graph = csr_array(
             (edges["length"].copy(), edges["older"].copy(), starts), shape=(self.size, self.size)
         )
-        toward = dijkstra(graph, False, [target], return_predecessors=True, min_only=True)[1]
+        toward = csgraph.dijkstra(graph, False, [target], return_predecessors=True, min_only=True)[
+            1
+        ]
         route = [source]
         while route[-1] != target:
             route.append(int(toward[route[-1]]))

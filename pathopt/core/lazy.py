@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from pathopt.core import collector
+
 
 def loader(package: str, modules: Mapping[str, Sequence[str]]) -> Callable[[str], Any]:
     """The package's ``__getattr__``, given the names that each of its modules holds."""
@@ -13,7 +15,8 @@ def loader(package: str, modules: Mapping[str, Sequence[str]]) -> Callable[[str]
     def load(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        value = getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
+        with collector.paused():
+            value = getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
         setattr(sys.modules[package], name, value)
         return value
 

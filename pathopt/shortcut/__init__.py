@@ -1,5 +1,8 @@
 """Shortcutting: its methods, models and results. The algorithm is in ``loop.py``."""
 
+from typing import TYPE_CHECKING
+
+from pathopt.core import lazy
 from pathopt.shortcut.api import smooth, smooth_many
 from pathopt.shortcut.beliefs.features import Features
 from pathopt.shortcut.beliefs.histogram import Histogram
@@ -11,7 +14,9 @@ from pathopt.shortcut.methods.published import Greedy, RandomShortcuts
 from pathopt.shortcut.recording.smoothed import Smoothed
 from pathopt.shortcut.recording.trace import Trace
 from pathopt.shortcut.recording.watcher import Frame
-from pathopt.shortcut.training.rounds import train
+
+if TYPE_CHECKING:
+    from pathopt.shortcut.training.rounds import train
 
 __all__ = [
     "Chords",
@@ -30,3 +35,10 @@ __all__ = [
     "smooth_many",
     "train",
 ]
+
+# Training needs SciPy, which takes longer to import than all the rest.
+__getattr__ = lazy.loader(__name__, {"training.rounds": ["train"]})
+
+
+def __dir__() -> list[str]:
+    return __all__

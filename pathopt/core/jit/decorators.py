@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
 from numba.core import caching, compiler, event, serialize, sigutils
 
@@ -28,15 +29,20 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         self.module, self.name = function.__module__, function.__qualname__
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         address = self._address(signature, context.codegen())
         entry = address and cache.read(*address)
-        return compiler.CompileResult._rebuild(context, *pickle.loads(entry)) if entry else None
+        if not entry:
+            return None
+        symbols, parts = pickle.loads(entry)
+        # Loading all of numba takes longer than the rest of a start, and few kernels need any.
+        if not all(map(llvm.address_of_symbol, symbols)):
+            context.refresh()
+        return compiler.CompileResult._rebuild(context, *parts)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         address = self._address(signature, result.codegen)
         if address and not result.library.has_dynamic_globals:
-            cache.write(*address, serialize.dumps(result._reduce()))
+            cache.write(*address, serialize.dumps((result.library.imports(), result._reduce())))
 
     def _address(self, signature: Any, codegen: Any) -> tuple[str, bytes, str] | None:
         """The entry's section, key and version; or None if an argument is of a user's class."""

@@ -38,6 +38,11 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
                 super().add_linking_library(library)
         super().finalize()
 
+    def imports(self) -> list[str]:
+        """The symbols that the finished code expects the process to have."""
+        values = *self._final_module.functions, *self._final_module.global_variables
+        return [v.name for v in values if v.is_declaration and not v.name.startswith("llvm.")]
+
     def _optimize_final_module(self) -> None:
         module = self._final_module
         module.verify()

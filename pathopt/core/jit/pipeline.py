@@ -8,8 +8,15 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, compiler, compiler_machinery, lowering, targetconfig, typed_passes, untyped_passes
-from numba.np.arrayobj import load_item, store_item
+from numba.core import (
+    cgutils,
+    compiler,
+    compiler_machinery,
+    lowering,
+    targetconfig,
+    typed_passes,
+    untyped_passes,
+)
 
 from pathopt.core import collector
 from pathopt.core.jit import inference, memory
@@ -48,6 +55,10 @@ def is_checked() -> bool:
 def _stores_data(step: Any) -> bool:
     is_plain_store = isinstance(step, ir.StoreInstr) and not step.metadata
     return is_plain_store and not isinstance(step.operands[1], ir.AllocaInstr)
+
+
+def _alignment(array: Any) -> int | None:
+    return None if array.aligned else 1
 
 
 class _TunedLower(lowering.Lower):  # type: ignore[misc]
@@ -92,7 +103,9 @@ class _TunedLower(lowering.Lower):  # type: ignore[misc]
         if shape:
             value = memory.array(context, builder, kind, address, shape)
         else:
-            value = load_item(context, builder, self.typeof(array.name), address)
+            value = context.unpack_value(
+                builder, kind, address, _alignment(self.typeof(array.name))
+            )
         return context.cast(builder, value, kind, result)
 
     def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
@@ -100,7 +113,8 @@ class _TunedLower(lowering.Lower):  # type: ignore[misc]
         if not self._indexes_directly(array, index) or len(self._axes(index)) < kind.ndim:
             return super().lower_setitem(array, index, value, signature)
         address, _ = self._locate(array, index)
-        return store_item(self.context, self.builder, kind, self._load(value, kind.dtype), address)
+        item = self._load(value, kind.dtype)
+        return self.context.pack_value(self.builder, kind.dtype, item, address, _alignment(kind))
 
     def _indexes_directly(self, array: Any, index: Any) -> bool:
         """Our kernels never index from the end, so spare them the test for a negative index."""

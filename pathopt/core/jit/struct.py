@@ -103,8 +103,10 @@ class Struct:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = object.__new__(cls)
-        self._memory = memory = _blank(cls)[:]  # type: ignore[arg-type]
+        self._memory = memory = array("q", bytes(8 * cls._words))
         memory[0] = id(self)
+        if cls._virtuals and is_user_code(cls):
+            _entry_points(cls)  # type: ignore[arg-type]  # so that a slip is reported at once
         for name, value in cls._defaults.items():
             setattr(self, name, value)
         return self
@@ -118,6 +120,9 @@ class Struct:
                     f"{type(self).__name__}.{field.name} has no value; __init__ must assign it, "
                     "or call super().__init__"
                 )
+        # Virtual methods are compiled only now, so that building a struct at import costs nothing.
+        for word, address in _entry_points(type(self)):  # type: ignore[arg-type]
+            memory[word] = memory[word] or address
         return memory.buffer_info()[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -254,14 +259,14 @@ def _signature(method: Callable[..., Any], owner: type[Struct], read_only: bool 
 
 
 @functools.cache
-def _blank(cls: type[Struct]) -> "array[int]":
-    """The words of a new instance: zeros, and the addresses of its virtual methods."""
-    words = array("q", [0] * cls._words)
+def _entry_points(cls: type[Struct]) -> list[tuple[int, int]]:
+    """The word and the address of each virtual method."""
+    found = []
     for name, word in cls._virtuals.items():
         owner = next(base for base in cls.__mro__ if name in vars(base))
         struct: Any = owner if issubclass(owner, Struct) else cls  # the owner may be a mixin
-        words[word] = _entry_point(struct, getattr(cls, name))
-    return words
+        found.append((word, _entry_point(struct, getattr(cls, name))))
+    return found
 
 
 @functools.cache

@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any
 
 import numpy as np
-import pydantic
-from scipy.special import expit
+import scipy  # which loads its special functions only once they are used
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
@@ -19,20 +18,6 @@ from pathopt.shortcut.beliefs.features import Features
 from pathopt.shortcut.beliefs.network import HIDDEN, Network
 
 FORMAT, VERSION = "pathopt-model", 1
-
-_LARGEST_FILE = 1_000_000  # bytes; a model takes about 6,000
-
-_Weight = Annotated[float, pydantic.Field(strict=True, ge=-1e6, le=1e6)]
-_Row = Annotated[list[_Weight], pydantic.Field(min_length=HIDDEN, max_length=HIDDEN)]
-
-
-class _ModelFile(pydantic.BaseModel, extra="forbid"):
-    format: Literal["pathopt-model"]
-    version: Literal[1]
-    weights: dict[str, _Row]
-    biases: Annotated[dict[str, _Row], pydantic.Field(min_length=1)]
-    output: _Row
-    offset: _Weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,34 +47,22 @@ class Model:
     @cache
     def default() -> "Model":
         """The model that ships with pathopt, made by ``pathopt train``."""
-        return Model.load(Path(__file__).with_name("default.json"))
+        return Model._from_json(json.loads(Path(__file__).with_name("default.json").read_bytes()))
 
     @classmethod
     def load(cls, file: FileName) -> "Model":
         """Read a model that `save` has written."""
-        try:
-            with Path(file).open(encoding="utf-8-sig") as stream:
-                text = stream.read(_LARGEST_FILE + 1)
-        except (OSError, UnicodeError) as error:
-            raise PathoptError(f"cannot read {file} as UTF-8 text: {error}") from error
-        if len(text) > _LARGEST_FILE:
-            raise PathoptError(f"{file} is not a pathopt model: it is larger than 1 MB")
-        try:
-            stored = _ModelFile.model_validate_json(text)
-        except pydantic.ValidationError as error:
-            problems = {".".join(map(str, e["loc"])): e["msg"] for e in error.errors()}
-            where = next(key for key in ("format", "version", *problems) if key in problems)
-            raise PathoptError(
-                f"{file} is not a pathopt model of version {VERSION}: "
-                f"{where or 'the text'}: {problems[where]}"
-            ) from None
-        if set(stored.weights) != set(Features._fields):
-            raise PathoptError(f"{file} must have weights for {', '.join(Features._fields)}")
+        from pathopt.shortcut.beliefs import model_file
+
+        return cls._from_json(model_file.read(file))
+
+    @classmethod
+    def _from_json(cls, stored: dict[str, Any]) -> "Model":
         return cls(
-            np.array([stored.weights[name] for name in Features._fields]),
-            {move: np.array(row) for move, row in stored.biases.items()},
-            np.array(stored.output),
-            stored.offset,
+            np.array([stored["weights"][name] for name in Features._fields]),
+            {move: np.array(row) for move, row in stored["biases"].items()},
+            np.array(stored["output"]),
+            stored["offset"],
         )
 
     def save(self, file: FileName) -> None:
@@ -119,4 +92,4 @@ class Model:
         values = np.array(inputs.floats("features", features))
         if values.shape != (len(Features._fields),):
             raise PathoptError(f"features must be {', '.join(Features._fields)}; got {features!r}")
-        return float(expit(self.network((move,)).evaluate(values, 0)))
+        return float(scipy.special.expit(self.network((move,)).evaluate(values, 0)))
