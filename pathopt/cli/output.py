@@ -2,23 +2,18 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 
 import rich.box
 import rich.table
 from rich.console import Console
-from rich.status import Status
 
 from pathopt.core.jit import on_compiling
+from pathopt.core.progress import busy as busy
 from pathopt.core.tables import Table
 
 _UNWRAPPED = 200  # columns, when no terminal sets the width
 
 _errors = Console(stderr=True, markup=False, highlight=False)
-
-
-def busy(doing: str) -> AbstractContextManager[Status | None]:
-    return _errors.status(doing) if sys.stderr.isatty() else nullcontext()
 
 
 def tell(message: str) -> None:

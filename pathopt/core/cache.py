@@ -8,6 +8,7 @@ import functools
 import hashlib
 import importlib.util
 import os
+import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -44,6 +45,18 @@ def write(section: str, key: bytes, version: str, content: bytes) -> None:
     file = _file(section, key)
     with suppress(PathoptError), replacing(make_folder(file.parent) / file.name) as draft:
         draft.write_bytes(_checksum(key, version, content) + content)
+
+
+def require_writable() -> None:
+    """Raise a `PathoptError` unless entries can be stored."""
+    try:
+        folder().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder()).close()
+    except OSError as error:
+        raise PathoptError(
+            f"cannot write to the cache, {folder()}: {error.strerror}; set PATHOPT_CACHE_DIR to "
+            "a folder that you can write to"
+        ) from error
 
 
 def digest(files: Iterable[FileName]) -> str:

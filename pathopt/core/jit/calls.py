@@ -6,7 +6,7 @@ A callee is compiled once for each list of argument types, and only as far as LL
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Protocol
 
 from numba import types
@@ -18,7 +18,7 @@ from numba.extending import lower_builtin
 from pathopt.core.jit.pipeline import OPTIONS, Pipeline, is_checked
 
 
-class Callee(Protocol):
+class Callee(Hashable, Protocol):
     """What a kernel can call. A method's first argument is its struct."""
 
     def signature(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -79,7 +79,7 @@ def add_function(function: Callable[..., Any]) -> None:
             return callee.signature(args, keywords)
 
     infer_global(function, types.Function(Call))
-    lower_builtin(callee, types.VarArg(types.Any))(callee.emit)
+    _add_lowering(callee)
 
 
 @functools.cache

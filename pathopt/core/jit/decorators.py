@@ -15,7 +15,7 @@ import numba
 from numba.core import caching, compiler, event, serialize, sigutils
 
 from pathopt.core import cache
-from pathopt.core.jit import calls, dependencies
+from pathopt.core.jit import backlog, calls, dependencies
 from pathopt.core.jit.hooks import require_hooks
 from pathopt.core.jit.pipeline import OPTIONS, Pipeline, is_user_code
 
@@ -32,6 +32,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         address = self._address(signature, context.codegen())
         entry = address and cache.read(*address)
         if not entry:
+            backlog.share()
             return None
         symbols, parts = pickle.loads(entry)
         # Loading all of numba takes longer than the rest of a start, and few kernels need any.

@@ -15,11 +15,14 @@ from pathopt.core.jit.hooks import require_hooks
 
 
 class _Function(types.Function):  # type: ignore[misc]
+    def __init__(self, templates: Any) -> None:
+        super().__init__(templates)
+        self.signatures: dict[tuple[Any, ...], Any] = {}
+
     def get_call_type(self, context: Any, args: Any, keywords: Any) -> Any:
-        known, call = vars(self).setdefault("known", {}), (*args, *keywords.items())
-        if call not in known:
-            known[call] = super().get_call_type(context, args, keywords)
-        return known[call]
+        if (call := (*args, *dict(keywords).items())) not in self.signatures:
+            self.signatures[call] = super().get_call_type(context, args, keywords)
+        return self.signatures[call]
 
 
 register_model(_Function)(models.OpaqueModel)

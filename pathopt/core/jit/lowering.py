@@ -86,7 +86,7 @@ class _Pointer(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _unbox(kind: Any, struct: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(struct, "_address")
+    address = c.pyapi.object_getattr_string(struct, "_ready_address")
     failed, pointer = (
         cgutils.is_null(c.builder, address),
         cgutils.alloca_once(c.builder, c.pyapi.voidptr),

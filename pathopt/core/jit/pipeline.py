@@ -18,7 +18,7 @@ from numba.core import (
     untyped_passes,
 )
 
-from pathopt.core import collector
+from pathopt.core import collector, progress
 from pathopt.core.jit import inference, memory
 from pathopt.core.jit.hooks import require_hooks, unsupported
 from pathopt.core.jit.library import Library
@@ -159,7 +159,7 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
             self.state.typingctx = typing = inference.remembering(self.state.typingctx)
             self.state.targetctx = self.state.targetctx.subtarget(typing_context=typing)
         self.state.library = Library(self.state.targetctx.codegen(), function.__qualname__)
-        with collector.paused():
+        with collector.paused(), progress.compiling(function.__qualname__):
             return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:

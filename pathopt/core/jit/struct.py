@@ -33,7 +33,7 @@ from numba.core.errors import NumbaError
 from numba.np.numpy_support import as_dtype, from_dtype
 
 from pathopt.core.errors import PathoptError
-from pathopt.core.jit import calls, dependencies, lowering
+from pathopt.core.jit import backlog, calls, dependencies, lowering
 from pathopt.core.jit.decorators import F, dispatcher
 from pathopt.core.jit.pipeline import is_user_code
 
@@ -106,7 +106,8 @@ class Struct:
         self._memory = memory = array("q", bytes(8 * cls._words))
         memory[0] = id(self)
         if cls._virtuals and is_user_code(cls):
-            _entry_points(cls)  # type: ignore[arg-type]  # so that a slip is reported at once
+            for word, entry in _entries(cls):  # type: ignore[arg-type]
+                memory[word] = entry()  # at once, so that a slip is reported where it is made
         for name, value in cls._defaults.items():
             setattr(self, name, value)
         return self
@@ -120,10 +121,19 @@ class Struct:
                     f"{type(self).__name__}.{field.name} has no value; __init__ must assign it, "
                     "or call super().__init__"
                 )
-        # Virtual methods are compiled only now, so that building a struct at import costs nothing.
-        for word, address in _entry_points(type(self)):  # type: ignore[arg-type]
-            memory[word] = memory[word] or address
+        for word, entry in _entries(type(self)):  # type: ignore[arg-type]
+            memory[word] = memory[word] or entry.address
+            if not memory[word]:
+                backlog.tasks[functools.partial(memory.__setitem__, word)] = entry
         return memory.buffer_info()[0]
+
+    @property
+    def _ready_address(self) -> int:
+        """What a kernel is given. All the virtual methods that it can reach are compiled first."""
+        address = self._address
+        if backlog.tasks:
+            backlog.finish()
+        return address
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copy and pickle by value: the words hold addresses, which must be written anew."""
@@ -134,7 +144,10 @@ class Struct:
 
     def override(self, method: Callable[..., Any]) -> None:
         """Give this one instance its own version of the virtual method of the same name."""
-        self._memory[self._virtuals[method.__name__]] = _entry_point(type(self), method)  # type: ignore[arg-type]
+        address = _entry(type(self), method)()  # type: ignore[arg-type]
+        if "_address" in vars(self):
+            backlog.finish()  # which would otherwise put back the class's version
+        self._memory[self._virtuals[method.__name__]] = address
 
     def twin(self) -> Self:
         """A shallow copy."""
@@ -214,7 +227,8 @@ class _Reference:
     def _address_of(self, value: Any, kind: Any, owner: Struct) -> int:
         if not isinstance(value, kind.struct):
             raise self._mismatch(owner, reprlib.repr(value))
-        return value._address  # type: ignore[no-any-return]
+        in_use = "_address" in vars(owner)  # so a running kernel may see the value at once
+        return value._ready_address if in_use else value._address  # type: ignore[no-any-return]
 
     def _mismatch(self, owner: Struct, found: str) -> PathoptError:
         if self.is_array:
@@ -259,19 +273,35 @@ def _signature(method: Callable[..., Any], owner: type[Struct], read_only: bool 
 
 
 @functools.cache
-def _entry_points(cls: type[Struct]) -> list[tuple[int, int]]:
-    """The word and the address of each virtual method."""
+def _entries(cls: type[Struct]) -> list[tuple[int, "_Entry"]]:
+    """Each virtual method's word, and the version of it that this class has."""
     found = []
     for name, word in cls._virtuals.items():
         owner = next(base for base in cls.__mro__ if name in vars(base))
         struct: Any = owner if issubclass(owner, Struct) else cls  # the owner may be a mixin
-        found.append((word, _entry_point(struct, getattr(cls, name))))
+        found.append((word, _entry(struct, getattr(cls, name))))
     return found
 
 
-@functools.cache
-def _entry_point(owner: type[Struct], method: Callable[..., Any]) -> int:
-    """Of a version of a virtual method, whose first declaration gives its signature."""
+class _Entry:
+    """A version of a virtual method. Calling it compiles it, and gives its address."""
+
+    address = 0
+
+    def __init__(self, owner: type[Struct], method: Callable[..., Any]) -> None:
+        self.owner, self.method = owner, method
+
+    def __call__(self) -> int:
+        self.address = self.address or _compile(self.owner, self.method)
+        return self.address
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker finds the class and the method by their names."""
+        return _Entry, (self.owner, self.method)
+
+
+def _compile(owner: type[Struct], method: Callable[..., Any]) -> int:
+    """The method's first declaration gives its signature."""
     name, is_users = method.__name__, is_user_code(method)
     *_, first = (base for base in owner.__mro__ if issubclass(base, Struct) and name in vars(base))
     signature = _signature(getattr(first, name), owner, read_only=is_users)
@@ -283,6 +313,7 @@ def _entry_point(owner: type[Struct], method: Callable[..., Any]) -> int:
         raise PathoptError(f"{method.__qualname__} cannot be compiled. {error}") from None
 
 
+_entry = functools.cache(_Entry)
 _implementation = functools.cache(functools.partial(dispatcher, no_cpython_wrapper=True))
 Struct._numba_type_ = lowering.StructType.of(Struct)
 Struct._numba_type_.methods["enlarge"] = lowering.Interpreted(
