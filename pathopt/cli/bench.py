@@ -21,6 +21,7 @@ class Benchmark(StrEnum):
     POMDP = "pomdp"
     SIMPLIFICATION = "simplification"
     FACTORED = "factored"
+    STARTUP = "startup"
 
 
 def bench(
