@@ -6,6 +6,7 @@ from typing import Any
 import typer
 
 from pathopt.cli.bench import bench
+from pathopt.cli.compile import compile
 from pathopt.cli.example import example
 from pathopt.cli.options import expand_groups, join_lists, refuse_repeats
 from pathopt.cli.plan import plan
@@ -24,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (plan, smooth, reproduce, example, solve, simulate, sweep, train, bench):
+for command in (plan, smooth, reproduce, example, solve, simulate, sweep, train, bench, compile):
     app.command()(expand_groups(command))
 
 
