@@ -13,7 +13,7 @@ from pathopt.belief import continuous, discrete, factored
 from pathopt.core.arrays import Matrix
 from pathopt.core.progress import Track, silently
 from pathopt.core.workers import Spread
-from pathopt.cspaces import CircleSpace, FunctionSpace, GridSpace, PolygonSpace, Space
+from pathopt.cspaces import ArmSpace, CircleSpace, FunctionSpace, GridSpace, PolygonSpace, Space
 from pathopt.experiments.examples import heron
 from pathopt.formats import load_arm
 from pathopt.planners import PLANNERS, Roadmap
@@ -72,7 +72,7 @@ def _round_robot() -> Space:
     return _polygons().with_margin(0.1)
 
 
-def _arm() -> Space:
+def _arm() -> ArmSpace:
     return load_arm(heron.URDF, srdf=heron.SRDF, scene=heron.SCENE)
 
 
@@ -88,7 +88,8 @@ def _outlines() -> None:
 
 
 def _arms() -> None:
-    check(_arm())
+    space = _arm()
+    space.contact(check(space)[0])
 
 
 def _planning() -> None:
@@ -104,7 +105,8 @@ def _smoothing() -> None:
 
 def _options() -> None:
     space = _disc()
-    shortcut.smooth(_PATH, space, method=shortcut.Learned(model=lambda *leg: 0.5), max_checks=10)
+    as_function = partial(shortcut.Model.default())
+    shortcut.smooth(_PATH, space, method=shortcut.Learned(model=as_function), max_checks=10)
     shortcut.smooth(_PATH, space, method=shortcut.Learned(model=None))
     shortcut.appraise_chords(_PATH, space, places=4)
     shortcut.train(space, [_PATH], track=silently)
