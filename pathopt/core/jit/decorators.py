@@ -10,22 +10,16 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
 from numba.core import caching, compiler, event, serialize, sigutils
-from numba.extending import register_jitable
 
 from pathopt.core import cache
-from pathopt.core.jit import dependencies
-from pathopt.core.jit.pipeline import Pipeline, is_user_code, require_hooks
+from pathopt.core.jit import backlog, calls, dependencies
+from pathopt.core.jit.hooks import require_hooks
+from pathopt.core.jit.pipeline import OPTIONS, Pipeline, is_user_code
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-OPTIONS = {
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "pipeline_class": Pipeline,
-}
 
 
 class _KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -35,15 +29,21 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         self.module, self.name = function.__module__, function.__qualname__
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         address = self._address(signature, context.codegen())
         entry = address and cache.read(*address)
-        return compiler.CompileResult._rebuild(context, *pickle.loads(entry)) if entry else None
+        if not entry:
+            backlog.share()
+            return None
+        symbols, parts = pickle.loads(entry)
+        # Loading all of numba takes longer than the rest of a start, and few kernels need any.
+        if not all(map(llvm.address_of_symbol, symbols)):
+            context.refresh()
+        return compiler.CompileResult._rebuild(context, *parts)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         address = self._address(signature, result.codegen)
         if address and not result.library.has_dynamic_globals:
-            cache.write(*address, serialize.dumps(result._reduce()))
+            cache.write(*address, serialize.dumps((result.library.imports(), result._reduce())))
 
     def _address(self, signature: Any, codegen: Any) -> tuple[str, bytes, str] | None:
         """The entry's section, key and version; or None if an argument is of a user's class."""
@@ -67,18 +67,25 @@ def kernel(function: F) -> F:
     The package's own kernels are cached on disk. A user's are compiled once in each process,
     because they may depend on any constant that they import.
     """
+    return cast(F, dispatcher(function, nogil=True))
+
+
+def dispatcher(function: Callable[..., Any], **options: bool) -> Any:
+    """numba's object that compiles a function for each list of argument types, or loads it."""
     dependencies.register(function)
-    compiled = numba.njit(nogil=True, forceinline=False, **OPTIONS)(function)
+    compiled = numba.njit(pipeline_class=Pipeline, forceinline=False, **OPTIONS, **options)(
+        function
+    )
     if compiled is not function and not is_user_code(function):
         require_hooks(compiled, "_cache")
         compiled._cache = _KernelCache(function)
-    return cast(F, compiled)
+    return compiled
 
 
 def inline(function: F) -> F:
     """Let kernels call a small function, or a method of a struct, at no cost."""
     dependencies.register(function)
-    register_jitable(forceinline=True, **OPTIONS)(function)
+    calls.add_function(function)
     vars(function)["inline"] = True
     return function
 

@@ -33,8 +33,8 @@ from numba.core.errors import NumbaError
 from numba.np.numpy_support import as_dtype, from_dtype
 
 from pathopt.core.errors import PathoptError
-from pathopt.core.jit import dependencies, lowering
-from pathopt.core.jit.decorators import F, kernel
+from pathopt.core.jit import backlog, calls, dependencies, lowering
+from pathopt.core.jit.decorators import F, dispatcher
 from pathopt.core.jit.pipeline import is_user_code
 
 _NUMBERS = {bool: types.boolean, int: types.int64, float: types.float64, None: types.none}
@@ -88,22 +88,26 @@ class Struct:
             if (kind := _compiled_type(hint)) is not None and not hasattr(hint, "_fields"):
                 _add_field(cls, name, hint, kind)
         cls._defaults |= {name: values[name] for name in fields.keys() & values.keys()}
+        methods = cls._numba_type_.methods
         for name, method in _methods(cls):
             if hasattr(method, "virtual"):
                 cls._virtuals[name] = cls._words
                 signature = functools.partial(_signature, method, cls)
-                lowering.add_virtual(cls._numba_type_, name, signature, cls._words)
+                methods[name] = lowering.Virtual(method, signature, cls._words)
                 cls._words += 1
             elif hasattr(method, "interpreted"):
                 signature = functools.partial(_signature, method, cls)
-                lowering.add_interpreted(cls._numba_type_, name, signature)
+                methods[name] = lowering.Interpreted(method, signature)
             else:
-                lowering.add_method(cls._numba_type_, name, method)
+                methods[name] = calls.Direct(method)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = object.__new__(cls)
-        self._memory = memory = _blank(cls)[:]  # type: ignore[arg-type]
+        self._memory = memory = array("q", bytes(8 * cls._words))
         memory[0] = id(self)
+        if cls._virtuals and is_user_code(cls):
+            for word, entry in _entries(cls):  # type: ignore[arg-type]
+                memory[word] = entry()  # at once, so that a slip is reported where it is made
         for name, value in cls._defaults.items():
             setattr(self, name, value)
         return self
@@ -117,7 +121,19 @@ class Struct:
                     f"{type(self).__name__}.{field.name} has no value; __init__ must assign it, "
                     "or call super().__init__"
                 )
+        for word, entry in _entries(type(self)):  # type: ignore[arg-type]
+            memory[word] = memory[word] or entry.address
+            if not memory[word]:
+                backlog.tasks[functools.partial(memory.__setitem__, word)] = entry
         return memory.buffer_info()[0]
+
+    @property
+    def _ready_address(self) -> int:
+        """What a kernel is given. All the virtual methods that it can reach are compiled first."""
+        address = self._address
+        if backlog.tasks:
+            backlog.finish()
+        return address
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copy and pickle by value: the words hold addresses, which must be written anew."""
@@ -128,7 +144,10 @@ class Struct:
 
     def override(self, method: Callable[..., Any]) -> None:
         """Give this one instance its own version of the virtual method of the same name."""
-        self._memory[self._virtuals[method.__name__]] = _entry_point(type(self), method)  # type: ignore[arg-type]
+        address = _entry(type(self), method)()  # type: ignore[arg-type]
+        if "_address" in vars(self):
+            backlog.finish()  # which would otherwise put back the class's version
+        self._memory[self._virtuals[method.__name__]] = address
 
     def twin(self) -> Self:
         """A shallow copy."""
@@ -208,7 +227,8 @@ class _Reference:
     def _address_of(self, value: Any, kind: Any, owner: Struct) -> int:
         if not isinstance(value, kind.struct):
             raise self._mismatch(owner, reprlib.repr(value))
-        return value._address  # type: ignore[no-any-return]
+        in_use = "_address" in vars(owner)  # so a running kernel may see the value at once
+        return value._ready_address if in_use else value._address  # type: ignore[no-any-return]
 
     def _mismatch(self, owner: Struct, found: str) -> PathoptError:
         if self.is_array:
@@ -253,19 +273,35 @@ def _signature(method: Callable[..., Any], owner: type[Struct], read_only: bool 
 
 
 @functools.cache
-def _blank(cls: type[Struct]) -> "array[int]":
-    """The words of a new instance: zeros, and the addresses of its virtual methods."""
-    words = array("q", [0] * cls._words)
+def _entries(cls: type[Struct]) -> list[tuple[int, "_Entry"]]:
+    """Each virtual method's word, and the version of it that this class has."""
+    found = []
     for name, word in cls._virtuals.items():
         owner = next(base for base in cls.__mro__ if name in vars(base))
         struct: Any = owner if issubclass(owner, Struct) else cls  # the owner may be a mixin
-        words[word] = _entry_point(struct, getattr(cls, name))
-    return words
+        found.append((word, _entry(struct, getattr(cls, name))))
+    return found
 
 
-@functools.cache
-def _entry_point(owner: type[Struct], method: Callable[..., Any]) -> int:
-    """Of a version of a virtual method, whose first declaration gives its signature."""
+class _Entry:
+    """A version of a virtual method. Calling it compiles it, and gives its address."""
+
+    address = 0
+
+    def __init__(self, owner: type[Struct], method: Callable[..., Any]) -> None:
+        self.owner, self.method = owner, method
+
+    def __call__(self) -> int:
+        self.address = self.address or _compile(self.owner, self.method)
+        return self.address
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker finds the class and the method by their names."""
+        return _Entry, (self.owner, self.method)
+
+
+def _compile(owner: type[Struct], method: Callable[..., Any]) -> int:
+    """The method's first declaration gives its signature."""
     name, is_users = method.__name__, is_user_code(method)
     *_, first = (base for base in owner.__mro__ if issubclass(base, Struct) and name in vars(base))
     signature = _signature(getattr(first, name), owner, read_only=is_users)
@@ -277,6 +313,9 @@ def _entry_point(owner: type[Struct], method: Callable[..., Any]) -> int:
         raise PathoptError(f"{method.__qualname__} cannot be compiled. {error}") from None
 
 
-_implementation = functools.cache(kernel)
+_entry = functools.cache(_Entry)
+_implementation = functools.cache(functools.partial(dispatcher, no_cpython_wrapper=True))
 Struct._numba_type_ = lowering.StructType.of(Struct)
-lowering.add_interpreted(Struct._numba_type_, "enlarge", lambda: _signature(Struct.enlarge, Struct))
+Struct._numba_type_.methods["enlarge"] = lowering.Interpreted(
+    Struct.enlarge, lambda: _signature(Struct.enlarge, Struct)
+)
