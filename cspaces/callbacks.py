@@ -10,18 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Flags, Matrix, Vector
+from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.errors import PathoptError
-from pathopt.core.jit import interpreted, virtual
+from pathopt.core.jit import inline, interpreted, virtual
 from pathopt.cspaces.checker import COARSE, FULL, Checker, Geometry
-from pathopt.cspaces.metric import Metric
+from pathopt.cspaces.metric import Metric, copy
+from pathopt.cspaces.point_queue import PointQueue, verdict
 
 REFINEMENT = 10  # a sampled motion is accepted only at this many times the resolution
 FINEST = 1e-9  # of the diagonal: the smallest resolution, and the motion that stands for a point
 
 # A proof gives up on steps shorter than this part of the resolution, or of a shorter motion.
 _SHORTEST_STRICT, _SHORTEST = 1e-2, 1e-5
-_BATCH = 4096
 
 
 class _Span(NamedTuple):
@@ -49,6 +49,7 @@ class Callbacks(Geometry):
     finds_collisions: bool
     knows_clearance: bool
     batched: bool
+    queue: PointQueue
 
     def __init__(
         self, bounds: Matrix, metric: Metric, resolution: float, ask: Functions, batched: bool
@@ -60,11 +61,21 @@ class Callbacks(Geometry):
         judges_motions = self.tests_motions or self.finds_collisions
         super().__init__(bounds, exact=not (self.tests_points or judges_motions), metric=metric)
         self.sampled = self.tests_points and not judges_motions
-        self.resolution, self.finest_step, self.batched = (
-            resolution,
-            resolution / REFINEMENT,
-            batched,
-        )
+        self.resolution, self.finest_step = resolution, resolution / REFINEMENT
+        self.batched = batched
+        self.queue = self.new_queue()
+
+    @property
+    def knows_only_points(self) -> bool:
+        return self.sampled and not self.knows_clearance
+
+    def new_queue(self) -> PointQueue:
+        return PointQueue(self.ask.is_valid, len(self.low), self.batched)
+
+    def prepared(self) -> "Callbacks":
+        twin = self.twin()
+        twin.queue = self.new_queue()
+        return twin
 
     def allows(self, q: Vector, checker: Checker) -> bool:
         checker.budget.step_slowly()
@@ -82,41 +93,57 @@ class Callbacks(Geometry):
         if self.knows_clearance and not self._is_proven(a, b, kind, checker):
             return False
         if self.sampled:
-            # The fine samples include the coarse ones, so the coarse check passes as it stands.
-            steps = self.steps(a, b)
-            return self._samples_pass(a, b, steps, 0, checker) and (
-                kind == COARSE or self._samples_pass(a, b, steps * REFINEMENT, REFINEMENT, checker)
-            )
+            return self.samples_pass(a, b, kind, checker)
         if (self.tests_motions or self.finds_collisions) and not self._motion_passes(a, b, checker):
             return False
         # Motion validators commonly trust their endpoints.
         return not self.tests_points or (self._passes(b, checker) and self._passes(a, checker))
 
     @virtual
-    def steps(self, a: Vector, b: Vector) -> int:
-        """How many steps a motion is sampled in."""
-        return max(1, math.ceil(self.metric.distance(a, b) / self.resolution))
+    def span(self, a: Vector, b: Vector) -> float:
+        """The length of a motion, in units of the resolution."""
+        return self.metric.distance(a, b) / self.resolution
 
-    def _samples_pass(self, a: Vector, b: Vector, steps: int, skip: int, checker: Checker) -> bool:
-        """Test the points i / steps, middle first, but not where i is a multiple of ``skip``."""
-        if self.batched:
-            return self._ask_samples(a, b, steps, skip, checker)
-        stride = 1
+    def samples_pass(self, a: Vector, b: Vector, kind: int, checker: Checker) -> bool:
+        """Sample a motion at the resolution and then, unless the check is coarse, finely.
+
+        Each takes the fewest equal steps that are short enough, as OMPL's validator does.
+        """
+        span, queue = self.span(a, b), self.queue
+        coarse, fine = max(math.ceil(span), 1), math.ceil(REFINEMENT * span)
+        queue.clear()
+        passes = self._queue_samples(a, b, coarse, 1, checker)
+        passes = passes and queue.add(b, checker) and queue.add(a, checker)
+        if passes and kind != COARSE:
+            passes = queue.flush(checker) and self._queue_samples(a, b, fine, coarse, checker)
+        return passes and queue.flush(checker)
+
+    def _queue_samples(self, a: Vector, b: Vector, steps: int, done: int, checker: Checker) -> bool:
+        """Queue the points i / steps, middle first, except those that are also j / ``done``."""
+        stride, period = 1, steps // math.gcd(steps, done)
         while 2 * stride < steps:
             stride *= 2
         while stride:
             for i in range(stride, steps, 2 * stride):
-                if skip == 0 or i % skip:
-                    self.metric.interpolate(a, b, i / steps, checker.witness)
-                    if not self._passes(checker.witness, checker):
+                if i % period:
+                    self.sample(a, b, i, steps, checker.scratch)
+                    if not self.queue.add(checker.scratch, checker):
                         return False
             stride //= 2
-        return skip > 0 or (self._passes(b, checker) and self._passes(a, checker))
+        return True
+
+    @inline
+    def sample(self, a: Vector, b: Vector, i: int, steps: int, out: Vector) -> None:
+        """Write the point i / steps of a motion. The last is exactly its end."""
+        if i == steps:
+            copy(b, out)
+        else:
+            self.metric.interpolate(a, b, i / steps, out)
 
     def _passes(self, q: Vector, checker: Checker) -> bool:
-        if checker.budget.late:
+        if checker.budget.exhausted():
             return False
-        free = checker.allows(q)  # a car's motion may leave the bounds
+        free = checker.allows(q)
         if not free:
             checker.report(q)
         return free
@@ -157,8 +184,8 @@ class Callbacks(Geometry):
         return self._covers(a, b, length, other, kind, checker)
 
     def _clearance(self, q: Vector, checker: Checker) -> float:
-        """Negative if q collides, or time is up."""
-        if checker.budget.late:
+        """Negative if q collides, or the budget is spent."""
+        if checker.budget.exhausted():
             return -1.0
         checker.count_states(1, 0)
         checker.budget.step_slowly()
@@ -178,33 +205,7 @@ class Callbacks(Geometry):
     @interpreted
     def _ask_point(self, q: Vector) -> bool:
         answer = self.ask.is_valid(q[None] if self.batched else q)
-        return answer is True or (answer is not False and _verdict("is_valid", answer))
-
-    @interpreted
-    def _ask_samples(self, a: Vector, b: Vector, steps: int, skip: int, checker: Checker) -> bool:
-        for first in range(0, steps + 1, _BATCH):
-            i = np.arange(first, min(first + _BATCH, steps + 1))
-            i = i[i % skip > 0] if skip else i
-            points = np.empty((len(i), len(a)))
-            self.metric.between(a[None], b[None], i / steps, points)
-            points[i == steps] = b
-            checker.budget.read_clock()
-            if checker.budget.late:
-                return False
-            checker.count_states(len(i), 0)
-            if len(hits := np.flatnonzero(~self.ask_points(points))):
-                checker.report(points[hits[len(hits) // 2]])
-                return False
-        return True
-
-    def ask_points(self, points: Matrix) -> Flags:
-        answer = np.asarray(self.ask.is_valid(points.copy()) if len(points) else [])
-        if answer.shape != (len(points),) or not np.isin(answer, (0, 1)).all():
-            raise PathoptError(
-                f"a batched is_valid must return True or False for each of its {len(points)} "
-                f"rows, got {reprlib.repr(answer)}"
-            )
-        return answer.astype(np.bool_)
+        return answer is True or (answer is not False and verdict("is_valid", answer))
 
     @interpreted
     def _ask_clearance(self, q: Vector) -> float:
@@ -217,7 +218,7 @@ class Callbacks(Geometry):
     @interpreted
     def _ask_motion(self, a: Vector, b: Vector) -> bool:
         answer = self.ask.motion_valid(*self._motion(a, b))
-        return answer is True or (answer is not False and _verdict("motion_valid", answer))
+        return answer is True or (answer is not False and verdict("motion_valid", answer))
 
     @interpreted
     def _ask_collision(self, a: Vector, b: Vector, checker: Checker) -> bool:
@@ -237,13 +238,3 @@ class Callbacks(Geometry):
                 if (turn := self.metric.short_way(k, change)) != change:
                     b[k] = a[k] + turn
         return b
-
-
-def _verdict(name: str, answer: object) -> bool:
-    if isinstance(answer, np.bool_):
-        return bool(answer)
-    # A clearance or a tuple would be truthy even in collision.
-    array = np.asarray(answer, object)
-    if array.size != 1 or array.item() not in (0, 1):
-        raise PathoptError(f"{name} must return True or False, got {reprlib.repr(answer)}")
-    return bool(array.item())

@@ -90,6 +90,11 @@ class Geometry(Struct):
         return inside
 
     @inline
+    def clamp(self, q: Vector) -> None:
+        for k in range(len(q)):
+            q[k] = min(max(q[k], self.low[k]), self.high[k])
+
+    @inline
     def snap_to_bounds(self, q: Vector) -> None:
         """Put on the bounds each coordinate that is within the slack of them, or is locked."""
         for k in range(len(q)):
@@ -122,8 +127,7 @@ class Checker(Struct):
     """One thread's access to a geometry."""
 
     geometry: Geometry
-    budget: Budget  # counts the motion checks
-    state_checks: int
+    budget: Budget  # counts the checks
     located: bool  # the last motion failed, and `witness` says where
     witness: Vector  # the geometry may use these three as working memory
     scratch: Vector
@@ -132,11 +136,6 @@ class Checker(Struct):
     def __init__(self, geometry: Geometry, budget: Budget) -> None:
         self.geometry, self.budget = geometry.prepared(), budget
         self.witness, self.scratch, self.more_scratch = np.empty((3, len(geometry.low)))
-
-    def restart(self) -> None:
-        """Start a new run, with the whole budget."""
-        self.budget.restart()
-        self.state_checks = 0
 
     @inline
     def allows(self, q: Vector) -> bool:
@@ -147,20 +146,23 @@ class Checker(Struct):
     @inline
     def allows_motion(self, a: Vector, b: Vector, kind: int) -> bool:
         """Does the segment from a to b pass a check of this kind?"""
+        return self.begin_motion(a, b) and self.geometry.allows_motion_as(a, b, kind, self)
+
+    @inline
+    def begin_motion(self, a: Vector, b: Vector) -> bool:
+        """Count a motion check, and say whether its ends are in bounds."""
         self.budget.count_check()
         self.located = False
         if not self.geometry.within_limits(a):
             self.report(a)
-            return False
-        if not self.geometry.within_limits(b):
+        elif not self.geometry.within_limits(b):
             self.report(b)
-            return False
-        return self.geometry.allows_motion_as(a, b, kind, self)
+        return not self.located
 
     @inline
     def count_states(self, states: int, steps: int) -> None:
         """Count configurations tested, which took so many of the budget's steps of work."""
-        self.state_checks += states
+        self.budget.states += states
         self.budget.step(steps)
 
     @inline

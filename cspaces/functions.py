@@ -37,7 +37,7 @@ class FunctionSpace(Space):
             3 to −3 is asked as from 3 to 3.28.
         weights: distance is ‖weights·(b − a)‖. That measures length, resolution and clearance.
         batched: ``is_valid``, ``motion_valid`` and ``clearance`` take (n, d) arrays and give (n,).
-            ``is_valid`` then gets a motion's samples all at once.
+            ``is_valid`` then gets many samples of a motion at once.
         check_cost: see `Space`. The default suits a check of 20 µs or more.
 
     >>> space = FunctionSpace(bounds=[(0, 10), (0, 10)], is_valid=lambda q: abs(q[0] - 5) > 1)
@@ -88,7 +88,7 @@ class FunctionSpace(Space):
             return super().valid(configurations)
         points = self._batch("configurations", configurations)
         free = self.contains(points)
-        free[free] = self._callbacks.ask_points(points[free])
+        free[free] = self._callbacks.queue.ask_batch(points[free])
         return free
 
     def _widened(self, margin: float) -> Space | None:

@@ -122,6 +122,20 @@ class Metric(Struct):
         t = min(max(along / squared, 0.0), 1.0) if squared > 0.0 else 0.0
         return max(apart - t * (2 * along - t * squared), 0.0)
 
+    def turn_across(self, a: Vector, b: Vector, step: Vector) -> bool:
+        """Make a step in the chart a unit vector at right angles to a motion, if it has a part so."""
+        along, squared, norm = 0.0, 1e-300, 0.0
+        for k in range(len(step)):
+            along += step[k] * self.offset(a, b, k)
+            squared += self.offset(a, b, k) ** 2
+        for k in range(len(step)):
+            step[k] -= along / squared * self.offset(a, b, k)
+            norm += step[k] ** 2
+        scale = 1.0 / math.sqrt(norm) if norm > 0.0 else 0.0
+        for k in range(len(step)):
+            step[k] *= scale
+        return norm > 0.0
+
     @inline
     def displace(self, q: Vector, step: Vector) -> None:
         """Replace a step in the chart by the configuration that it leads to from q."""

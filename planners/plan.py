@@ -108,7 +108,7 @@ class PlannerBase(Struct):
 
     def begin(self, start: Vector, goal: Vector) -> int:
         """Start a query. The outcome is SEARCHING, unless an end is blocked."""
-        self.checker.restart()
+        self.checker.budget.restart()
         self.infeasible.clear()
         if not self.checker.allows(start):
             return START_BLOCKED
@@ -134,11 +134,11 @@ class PlannerBase(Struct):
     def require_solved(self, outcome: int, space: Space, start: Vector, goal: Vector) -> None:
         if outcome == SEARCHING:
             budget = self.checker.budget
-            spent = (
-                f"time_limit={budget.time_limit:g}"
-                if budget.late
-                else f"max_checks={budget.max_checks}"
-            )
+            spent = f"max_checks={budget.max_checks}"
+            if budget.late:
+                spent = f"time_limit={budget.time_limit:g}"
+            elif budget.exhausted():
+                spent = f"max_state_checks={budget.max_states}"
             margin = f" with the margin of {space.added_margin:g}" if space.added_margin else ""
             raise NoPathError(
                 f"no path found within the budget ({spent}); raise it, or check that one can "
@@ -150,7 +150,9 @@ class PlannerBase(Struct):
 
     def plan(self, path: Matrix) -> Plan:
         checker, met = self.checker, self.infeasible.to_array()
-        return Plan(path, met, checker.budget.checks, checker.state_checks, checker.geometry.metric)
+        return Plan(
+            path, met, checker.budget.checks, checker.budget.states, checker.geometry.metric
+        )
 
 
 def free_endpoints(space: Space, start: ArrayLike, goal: ArrayLike) -> tuple[Vector, Vector]:

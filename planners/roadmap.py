@@ -136,7 +136,7 @@ class _RoadmapGraph(Neighbours):
             return outcome, 0, 0
         source, target = self._add(planner, start, True), self._add(planner, goal, True)
         while self._component(source) != self._component(target):
-            if not checker.budget.affords(checker.state_checks + 1):
+            if not checker.budget.affords(checker.budget.states + 1):
                 return SEARCHING, source, target
             self._sample(planner, False)
         return SOLVED, source, target

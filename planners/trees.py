@@ -30,6 +30,7 @@ def rrt(
     step: float | None = None,
     goal_bias: float = 0.05,
     max_checks: int | None = DEFAULT_CHECKS,
+    max_state_checks: int | None = None,
     time_limit: float | None = None,
     keep_tree: bool = False,
 ) -> Plan:
@@ -44,6 +45,7 @@ def rrt(
             `Space.default_step`.
         goal_bias: the share of samples that are the goal.
         max_checks: the most motion checks to make.
+        max_state_checks: the most single configurations to test, beyond the start and the goal.
         time_limit: the most seconds to take.
         keep_tree: put its edges in the plan, to be drawn.
 
@@ -54,7 +56,7 @@ def rrt(
     """
     if inputs.positive("goal_bias", goal_bias) > 1:
         raise PathoptError(f"goal_bias must be at most 1, got {goal_bias:g}")
-    trees = _Trees.for_query(space, seed, step, max_checks, time_limit)
+    trees = _Trees.for_query(space, seed, step, max_checks, time_limit, max_state_checks)
     a, b = endpoints(space, start, goal)
     return trees.finish(trees.rrt(a, b, float(goal_bias)), space, a, b, keep_tree)
 
@@ -67,6 +69,7 @@ def rrt_connect(
     *,
     step: float | None = None,
     max_checks: int | None = DEFAULT_CHECKS,
+    max_state_checks: int | None = None,
     time_limit: float | None = None,
     keep_tree: bool = False,
 ) -> Plan:
@@ -74,7 +77,7 @@ def rrt_connect(
 
     It is usually the quickest planner. Its arguments and errors are those of `rrt`.
     """
-    trees = _Trees.for_query(space, seed, step, max_checks, time_limit)
+    trees = _Trees.for_query(space, seed, step, max_checks, time_limit, max_state_checks)
     a, b = endpoints(space, start, goal)
     return trees.finish(trees.rrt_connect(a, b), space, a, b, keep_tree)
 
@@ -129,10 +132,15 @@ class _Trees(PlannerBase):
 
     @staticmethod
     def for_query(
-        space: Space, seed: int, step: float | None, checks: int | None, seconds: float | None
+        space: Space,
+        seed: int,
+        step: float | None,
+        checks: int | None,
+        seconds: float | None,
+        states: int | None,
     ) -> "_Trees":
         trees = _IDLE_TREES.take(require_space(space)) or _Trees(space)
-        trees.checker.budget.limit(checks, seconds)
+        trees.checker.budget.limit(checks, seconds, states)
         trees.stream.seed(inputs.count("seed", seed) % 2**63)
         trees.step = space.default_step if step is None else inputs.positive("step", step)
         return trees

@@ -153,7 +153,10 @@ class ArmGeometry(Geometry):
 
     @inline
     def _samples_pass(self, rounds: int, delta: float, clearance: float, checker: Checker) -> bool:
-        """Sample evenly, ends included, with δ in steps. Each round spans the whole motion."""
+        """Test rounds of 16 evenly spaced samples, each round shifted a little from the last.
+
+        ``delta`` is the half-length of a sample's cell, as a part of the spacing of all samples.
+        """
         step = 1.0 / (rounds * SINGLE_WIDTH - 1)
         self.probe.prepare(lanes.splat(np.float32(delta * step)), clearance, False)
         self.doubts.clear()
@@ -180,6 +183,9 @@ class ArmGeometry(Geometry):
     @inline
     def _passes(self, checker: Checker) -> bool:
         """Test the lanes, and keep the cells that are in doubt for later."""
+        if not checker.budget.claim_states(SINGLE_WIDTH):
+            self.probe.hit = 0
+            return False
         checker.count_states(SINGLE_WIDTH, 4)
         self._scan()
         doubt = 0 if self.probe.hit else self.probe.doubt

@@ -56,9 +56,7 @@ def _delegate(name: str, *, shortens: bool = True, thins: bool = False) -> Calla
         return True if shortens else None
 
     method.__name__ = name
-    method.__doc__ = (
-        f"SmoothCall OMPL's `{name}`, and change the path only if the result is verified."
-    )
+    method.__doc__ = f"Run OMPL's `{name}`, and change the path only if the result is verified."
     return method
 
 
@@ -155,19 +153,22 @@ class PathSimplifier:
         path: Any,
         *,
         max_checks: int | None = None,
+        max_state_checks: int | None = None,
         time_limit: float | None = None,
         keep: Iterable[int] = (),
         assume_valid: bool = False,
     ) -> Smoothed:
         """Shorten a path in place, with the arguments and the result of `pathopt.smooth`."""
         space, points = OmplSpace(self.si), to_array(self.si, path)
-        run = partial(self._runner(space), max_checks=max_checks, keep=list(keep))
+        counts = {"max_checks": max_checks, "max_state_checks": max_state_checks}
+        run = partial(self._runner(space), keep=list(keep), **counts)
         if time_limit is None or assume_valid:
             result = run(points, time_limit=time_limit, assume_valid=assume_valid)
         else:
             result = _smooth_within(run, space, points, time_limit, path.check)
         # Our checks include OMPL's own. Under a budget there may be no time to make sure of that.
-        if time_limit is None and max_checks is None and not to_path(self.si, result.path).check():
+        is_limited = (time_limit, max_checks, max_state_checks) != (None, None, None)
+        if not is_limited and not to_path(self.si, result.path).check():
             raise PathoptError("the result fails path.check(): is the checker deterministic?")
         return self._deliver(path, result, space)
 

@@ -18,6 +18,7 @@ from pathopt.cspaces import Space
 from pathopt.cspaces.callbacks import Callbacks, Functions
 from pathopt.cspaces.compound import ANGLE, QUATERNION, VECTOR, CompoundMetric, Subspace
 from pathopt.cspaces.metric import Metric, euclidean
+from pathopt.cspaces.point_queue import PointQueue
 
 base = require("ompl.base", extra="ompl", needs="RealVectorStateType")  # as OMPL 2 has
 geometric = require("ompl.geometric", extra="ompl")
@@ -25,6 +26,7 @@ geometric = require("ompl.geometric", extra="ompl")
 _KINDS = {1: VECTOR, 2: ANGLE, 3: QUATERNION}  # by StateSpace.getType()
 _LEAVES = (base.RealVectorStateSpace, base.SO2StateSpace, base.SO3StateSpace)
 _WEIGHTED_SUMS = (0, 4, 5)  # compound, SE2, SE3
+_SINGLE_ROUNDING = float(np.finfo(np.float32).eps)
 
 
 def to_array(si: Any, path: Any) -> Matrix:
@@ -60,7 +62,7 @@ class OmplSpace(Space):
 
     calls_python = True
 
-    def __init__(self, si: Any, *, before_check: Callable[[], object] = bool) -> None:
+    def __init__(self, si: Any, *, before_check: Callable[[], object] | None = None) -> None:
         self.states = _ScratchStates(si)
         leaves = list(_leaves(self.states.space, 1.0))
         bounds = np.concatenate([_bounds(leaf) for leaf, _ in leaves])
@@ -90,6 +92,7 @@ class _ScratchStates(threading.local):
         self.first, self.second, self.third = (si.allocState() for _ in range(3))
         value = self.space.getValueAddressAtIndex
         self.size = next(i for i in count() if value(self.first, i) is None)
+        self.for_checking = self.first, self.space.copyFromReals, si.isValid
 
     def read(self, state: Any) -> list[float]:
         return [self.space.getValueAddressAtIndex(state, i) for i in range(self.size)]
@@ -106,18 +109,21 @@ class _ScratchStates(threading.local):
 class _OmplValidity(Callbacks):
     """Calls OMPL's checkers. Stock motion validators are bypassed, to learn where motions fail."""
 
+    segment: float  # the distance between samples, if that is all that decides their number
+
     def __init__(
         self,
         states: _ScratchStates,
         bounds: Matrix,
         metric: Metric,
-        before_check: Callable[[], object],
+        before_check: Callable[[], object] | None,
     ) -> None:
-        self.states, si = states, states.si
+        self.states, self.before_check, si, space = states, before_check, states.si, states.space
         stock = type(si.getMotionValidator()).__module__.startswith("ompl.")
 
         def is_valid(q: Vector) -> Any:
-            before_check()
+            if before_check:
+                before_check()
             return si.isValid(states.one(q))
 
         functions = Functions(
@@ -125,13 +131,36 @@ class _OmplValidity(Callbacks):
         )
         resolution = si.getStateValidityCheckingResolution() * si.getMaximumExtent()
         super().__init__(bounds, metric, resolution, functions, batched=False)
+        if type(space) is base.RealVectorStateSpace and space.getValidSegmentCountFactor() == 1:
+            self.segment = space.getLongestValidSegmentLength()
+        # OMPL's own check ignores the bounds, and planners' paths often stray by a rounding error.
+        self.slack, self.has_slack = _SINGLE_ROUNDING * np.abs(bounds).max(axis=1), True
 
-    def steps(self, a: Vector, b: Vector) -> int:
-        return self._segments(a, b)
+    def new_queue(self) -> PointQueue:
+        return super().new_queue() if self.before_check else _StateQueue(self.ask, self.states)
+
+    def span(self, a: Vector, b: Vector) -> float:
+        return self.metric.distance(a, b) / self.segment if self.segment else self._segments(a, b)
 
     @interpreted
-    def _segments(self, a: Vector, b: Vector) -> int:
-        return max(int(self.states.space.validSegmentCount(*self.states.pair(a, b))), 1)
+    def _segments(self, a: Vector, b: Vector) -> float:
+        return float(self.states.space.validSegmentCount(*self.states.pair(a, b)))
+
+
+class _StateQueue(PointQueue):
+    """Hands points to OMPL with no array and no function call of our own for each."""
+
+    def __init__(self, ask: Functions, states: _ScratchStates) -> None:
+        super().__init__(ask.is_valid, states.size, batched=False)
+        self.states = states
+
+    def leading_free(self, points: Matrix) -> int:
+        state, write, is_valid = self.states.for_checking
+        for i, values in enumerate(points.tolist()):
+            write(state, values)
+            if not is_valid(state):
+                return i
+        return len(points)
 
 
 class _OmplMetric(Metric):

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Indices
+from pathopt.core.budget import Budget, Limits
 from pathopt.core.errors import PathoptError
 from pathopt.core.workers import cores
 from pathopt.cspaces.space import Space, require_space
@@ -30,6 +31,7 @@ def smooth(
     method: str | Method = "learned",
     seed: int = 0,
     max_checks: int | None = None,
+    max_state_checks: int | None = None,
     time_limit: float | None = None,
     cost: Cost | None = None,
     keep: Iterable[int] = (),
@@ -50,8 +52,9 @@ def smooth(
             ``Learned(price=1e-3)``.
         seed: equal input and seed give an identical result, unless ``time_limit`` cuts in.
         max_checks: the most motion checks to make. Above 150, ``learned`` tries harder to use them.
-        time_limit: the most seconds to take. Neither limit covers compiling, the ``cost`` of the
-            input, or the one check of the input's own edges that survive.
+        max_state_checks: the most single configurations to test: with a point checker, its calls.
+        time_limit: the most seconds to take. No limit covers compiling, the ``cost`` of the input,
+            or one check of the input's own edges.
         cost: ``cost(a, b) -> float`` of an edge, to be lowered instead of the length.
         keep: indices of waypoints to pass through.
         infeasible: (m, d) configurations known to collide, such as a plan's.
@@ -66,7 +69,8 @@ def smooth(
     >>> smooth([(0, 0), (1, 1), (2, 0)], space).path.tolist()
     [[0.0, 0.0], [2.0, 0.0]]
     """
-    job = _job(space, method, seed, max_checks, time_limit, cost, infeasible, assume_valid)
+    limits = Limits(max_checks, time_limit, max_state_checks)
+    job = _job(space, method, seed, limits, cost, infeasible, assume_valid)
     kept = inputs.indices("keep", keep, "waypoints")
     if watch is not None:
         job = job._replace(watch=inputs.function("watch", watch))
@@ -84,6 +88,7 @@ def smooth_many(
     method: str | Method = "learned",
     seed: int = 0,
     max_checks: int | None = None,
+    max_state_checks: int | None = None,
     time_limit: float | None = None,
     cost: Cost | None = None,
     keep: Iterable[int] = (),
@@ -99,7 +104,8 @@ def smooth_many(
         workers: the number of threads. By default one for each core, but only one if your checker
             or cost is called, since few collision checkers are safe to call from two threads.
     """
-    job = _job(space, method, seed, max_checks, time_limit, cost, infeasible, assume_valid)
+    limits = Limits(max_checks, time_limit, max_state_checks)
+    job = _job(space, method, seed, limits, cost, infeasible, assume_valid)
     if workers is None:
         workers = 1 if space.calls_python or cost is not None else cores()
     workers = inputs.count("workers", workers, least=1)
@@ -114,7 +120,7 @@ def smooth_many(
 
 
 def _run_in_threads(job: Job, batches: list[Batch], workers: int) -> list[Smoothed]:
-    budgets = [job.budget() for _ in batches]
+    budgets = [Budget(*job.limits) for _ in batches]
     with ThreadPoolExecutor(workers) as pool:
         try:
             return [result for part in pool.map(job.run, batches, budgets) for result in part]
@@ -127,8 +133,7 @@ def _job(
     space: Space,
     method: str | Method,
     seed: int,
-    max_checks: int | None,
-    time_limit: float | None,
+    limits: Limits,
     cost: Cost | None,
     infeasible: ArrayLike | None,
     assume_valid: bool,
@@ -138,9 +143,7 @@ def _job(
     if infeasible is not None:
         known = inputs.points("infeasible", infeasible, dimension)
     seed = inputs.count("seed", seed)
-    return Job(
-        space, as_method(method), seed, max_checks, time_limit, cost, known, bool(assume_valid)
-    )
+    return Job(space, as_method(method), seed, limits, cost, known, bool(assume_valid))
 
 
 def _batch(paths: list[Any], space: Space, keep: Indices, first: int | None) -> Batch:

@@ -1,12 +1,11 @@
 """The settings of one call, and the Python side of running a batch of paths under them."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pathopt.core.arrays import Flags, Indices, Matrix
-from pathopt.core.budget import Budget
+from pathopt.core.budget import Budget, Limits
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.reuse import ReusePool
@@ -45,15 +44,11 @@ class Job(NamedTuple):
     space: Space
     method: Method
     seed: int
-    max_checks: int | None
-    time_limit: float | None
+    limits: Limits
     cost: Cost | None
     infeasible: Matrix
     assume_valid: bool
     watch: Watch | None = None
-
-    def budget(self) -> Budget:
-        return Budget(self.max_checks, self.time_limit)
 
     def run(self, batch: Batch, budget: Budget | None = None) -> list[Smoothed]:
         """Smooth every path. With a budget of the caller's, another thread can cancel the run."""
@@ -79,7 +74,7 @@ class Job(NamedTuple):
 
     def _smooth(self, batch: Batch, budget: Budget | None) -> BatchResult:
         reusable = budget is None and self._is_reusable()
-        settings = self.method, self.max_checks, self.time_limit, self.assume_valid
+        settings = self.method, self.limits, self.assume_valid
         idle = _IDLE_SMOOTHERS.take(self.space) if reusable else None
         smoother = idle[1] if idle and idle[0] == settings else self._smoother(batch, budget)
         reports, loop = np.zeros(len(batch.ends), REPORT), smoother.loop
@@ -104,7 +99,7 @@ class Job(NamedTuple):
         return frozen and self.cost is None and self.watch is None and not len(self.infeasible)
 
     def _smoother(self, batch: Batch, budget: Budget | None) -> Smoother:
-        geometry, budget = self.space.geometry, budget or self.budget()
+        geometry, budget = self.space.geometry, budget or Budget(*self.limits)
         return Smoother(
             self.method.rule(Task(self.space, self.infeasible, budget, self.cost is not None)),
             Objective(self.cost, geometry.metric, budget),
@@ -116,26 +111,17 @@ class Job(NamedTuple):
 
     def _repair(self, path: Matrix, kept: Flags, failed: Any) -> Smoothed:
         """Repair a path whose own edges collide, and smooth it with what is left of the budget."""
-        budget = self.budget()
-        checks = max(budget.max_checks - int(failed["motion_checks"]) + 1, 0)
-        seconds = max(budget.time_limit - failed["seconds"], 0.0)
-        repaired = repair(
-            path, kept, self.space, seed=self.seed, max_checks=checks, time_limit=seconds
-        )
-        rest = self._replace(
-            max_checks=None if self.max_checks is None else checks - repaired.planning_checks,
-            time_limit=None
-            if seconds == math.inf
-            else max(seconds - repaired.planning_seconds, 0.0),
-            assume_valid=True,
-        )
+        # The check that found the collision was of an input edge, which no limit covers.
+        checks, states = int(failed["motion_checks"]) - 1, int(failed["state_checks"])
+        left = self.limits.less(checks, float(failed["seconds"]), states)
+        repaired = repair(path, kept, self.space, seed=self.seed, limits=left)
+        rest = self._replace(limits=repaired.left, assume_valid=True)
         batch = Batch(repaired.path, repaired.kept, np.array([len(repaired.path)]))
-        found = rest._smooth(batch, rest.budget())
+        found = rest._smooth(batch, Budget(*rest.limits))
         report = found.reports[0]
         if report["verdict"] != FREE:
             raise PathoptError("the path collides, and cost is infinite on the way round")
         report["repaired"] = repaired.changed
-        report["motion_checks"] += failed["motion_checks"] + repaired.input_checks
-        report["motion_checks"] += repaired.planning_checks
+        report["motion_checks"] += failed["motion_checks"] + repaired.motion_checks
         report["state_checks"] += failed["state_checks"] + repaired.state_checks
         return Smoothed(found, 0)

@@ -22,7 +22,11 @@ from pathopt.core.jit import Struct, inline
 from pathopt.core.random import Stream
 from pathopt.cspaces.checker import Checker
 from pathopt.shortcut.path import Candidate, Objective, Polyline, Splicer
-from pathopt.shortcut.recording.smoothed import CONVERGED, ITERATIONS, MAX_CHECKS, TIME_LIMIT
+from pathopt.shortcut.recording.smoothed import (
+    CONVERGED,
+    ITERATIONS,
+    MAX_CHECKS,
+)
 from pathopt.shortcut.selection.rule import Rule
 from pathopt.shortcut.verification.tester import Tester
 from pathopt.shortcut.verification.verifier import Verifier
@@ -44,7 +48,6 @@ class Loop(Struct):
     candidates: tuple[Candidate, ...]  # two: the best so far, and the one being drawn
     best: int  # which of the two is the best
     rounds: int  # of drawing, on this stretch
-    longest: float  # the length of legs that there is still time to test
 
     def __init__(
         self, tester: Tester, splicer: Splicer, stream: Stream, verifier: Verifier
@@ -57,19 +60,19 @@ class Loop(Struct):
     def shorten(self, path: Polyline) -> int:
         """Shorten the path in place, and return the reason for stopping."""
         self.rule.begin(path)
-        self.verifier.begin_stretch()
         self.best = self.rounds = unaffordable = 0
         for tests in range(self.rule.most_tests):
+            if self.verifier.audit_changes(path):
+                self.rule.forget_path()
             if not self.verifier.allows_test(path, tests):
-                return self._limit_reached()
-            self.longest = self.verifier.longest_affordable()
+                return self.verifier.reserve.limit_reached(MAX_CHECKS)
             if not self._choose(path):
-                return TIME_LIMIT if self.budget.late or self.longest < path.length() else CONVERGED
+                return self.verifier.reserve.limit_reached(CONVERGED)
             candidate = self.candidates[self.best]
             if not self.verifier.affords(path, candidate):
                 unaffordable += 1
                 if unaffordable == _MOST_UNAFFORDABLE:
-                    return self._limit_reached()
+                    return MAX_CHECKS
             elif self._test(path, candidate):
                 self._update(path, candidate)
         return ITERATIONS
@@ -94,7 +97,7 @@ class Loop(Struct):
         moves.weigh(self.rounds)
         self.rounds += 1
         threshold.begin_round()
-        while threshold.wants_more(found, price) and not self.budget.late:
+        while threshold.wants_more(found, price) and not self.budget.exhausted():
             self.budget.step(1)
             if threshold.begins_to_run_out():
                 moves.weigh(UNLIMITED)  # so that moves with a late onset are tried before it stops
@@ -110,6 +113,8 @@ class Loop(Struct):
         """Check the legs, the least likely first, and update the belief after each."""
         legs, points, kind = candidate.legs, candidate.points, self.verifier.kind_for_legs()
         candidate.clear_outcomes()
+        if self.verifier.by_points and candidate.size > 1:
+            self._order_by_samples(path, candidate)
         for n in range(candidate.size):
             i = legs[n].order
             if not legs[i].known:
@@ -121,12 +126,20 @@ class Loop(Struct):
                 return False
         return True
 
+    def _order_by_samples(self, path: Polyline, candidate: Candidate) -> None:
+        """A point checker's answers tell best which leg is likeliest to fail."""
+        for i in range(candidate.size):
+            a, b = candidate.points[i], candidate.points[i + 1]
+            candidate.set_rank(i, self.tester.sampler.chance(path, a, b))
+        candidate.order_legs()
+
     def _update(self, path: Polyline, candidate: Candidate) -> None:
         """Splice a candidate whose legs are free into the path."""
         tested, trimmed = self.verifier.new_statuses()
         candidate.lay_out(path, self.objective, tested, trimmed, self.splicer.patch)
         if self.verifier.accepts(path, candidate, self.splicer.patch):
             self.splicer.splice(path, candidate.first, candidate.last)
+            self.verifier.reserve.update(path)
             self.rule.moves.follow(candidate)
 
     @inline
@@ -136,7 +149,7 @@ class Loop(Struct):
         if push_out.apply(path, failed, self.stream, self.checker.geometry):
             failed.measure(path, self.objective)
             price = failed.size * utility.prices.charged(path, 0.0)
-            if self._fits(failed) and utility.gain(path, failed) > price:
+            if self._fits(path, failed) and utility.gain(path, failed) > price:
                 return True
         push_out.forget()
         return False
@@ -147,12 +160,8 @@ class Loop(Struct):
         if not candidate.is_inside(self.checker.geometry):
             return False
         candidate.measure(path, self.objective)
-        return self._fits(candidate)
+        return self._fits(path, candidate)
 
     @inline
-    def _fits(self, candidate: Candidate) -> bool:
-        return self.splicer.has_room_for(candidate) and candidate.length <= self.longest
-
-    @inline
-    def _limit_reached(self) -> int:
-        return TIME_LIMIT if self.budget.late else MAX_CHECKS
+    def _fits(self, path: Polyline, candidate: Candidate) -> bool:
+        return self.splicer.has_room_for(candidate) and self.verifier.has_samples_for(path, candidate)

@@ -17,15 +17,16 @@ from pathopt.shortcut.recording.trace import TraceLog
 from pathopt.shortcut.recording.watcher import Watch, Watcher
 from pathopt.shortcut.selection.rule import Rule
 from pathopt.shortcut.verification.laps import may_be_lap
-from pathopt.shortcut.verification.nudge import Nudger
+from pathopt.shortcut.verification.mend import Mender
 from pathopt.shortcut.verification.tester import Tester
-from pathopt.shortcut.verification.verifier import DEFER_NOTHING, DEFER_TRIMMED, Verifier
+from pathopt.shortcut.verification.verifier import DEFER_FINE, DEFER_NOTHING, Verifier
 
 # The verdict on an input path.
 FREE, COLLIDES, INFINITE_COST = range(3)
 
 _USUAL_CHECKS, _USUAL_WAYPOINTS = 128, 16  # of a path; these only size arrays
-_CHEAP_NUDGES = 2e-4  # of the cost
+_CHEAP_MENDS = 2e-4  # of the cost
+_MOST_ROLLBACKS = 2  # at the end of a stretch, after which it is not searched again
 _WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is swept once more
 
 
@@ -56,7 +57,7 @@ class Smoother(Struct):
         self.trace = TraceLog(paths * min(self.budget.max_checks + 16, _USUAL_CHECKS))
         tester = Tester(checker, rule, self.trace, Watcher(watch, self.route.to_array))
         splicer = Splicer(objective, self.trace)
-        self.verifier = Verifier(tester, Nudger(tester, splicer, stream))
+        self.verifier = Verifier(tester, Mender(tester, splicer, stream))
         self.loop = Loop(tester, splicer, stream, self.verifier)
         self.input_status = VERIFIED if assume_valid else UNCHECKED
         self.results = PointList(len(metric.weights), paths * _USUAL_WAYPOINTS)
@@ -77,29 +78,36 @@ class Smoother(Struct):
                 self.results.append(path.points[waypoint])
             report.length, report.cost = path.length(), path.cost()
             report.motion_checks = self.budget.checks
-            report.state_checks = tester.checker.state_checks
+            report.state_checks = self.budget.states
             report.path_end, report.trace_end = self.results.size, self.trace.size
             report.infeasible_end = tester.infeasible.size
             start = ends[i]
 
     def _smooth(self, points: Matrix, kept: Flags, seed: int, report: Any) -> None:
         loop, verifier, path = self.loop, self.verifier, self.route.whole
-        loop.checker.restart()
+        self.budget.restart()
         self.route.load(points, kept, loop.objective, self.input_status)
         report.may_be_lap = may_be_lap(path)
-        verifier.begin_path()
+        verifier.begin_path(path)
         loop.splicer.begin_path(path)
         self.trace.begin(path.length())
         if path.cost() == math.inf:
             report.verdict = INFINITE_COST
             return
         self._seed_stream(seed)
-        report.stop = (
-            self._search(1.0) if loop.checker.geometry.exact else self._search_and_verify()
-        )
+        report.stop = self._search_and_verify()
         report.seconds = self.budget.elapsed
-        passes = verifier.input_passes(path, self.input_status == VERIFIED)
-        report.verdict = FREE if passes else COLLIDES
+        passes = self._input_passes()
+        if passes and verifier.input_mended and report.stop < MAX_CHECKS:
+            self.budget.release(1.0)
+            report.stop = self._search_and_verify()
+        report.verdict, report.repaired = FREE if passes else COLLIDES, verifier.input_mended
+
+    def _input_passes(self) -> bool:
+        path = self.route.whole
+        if path.length() > 0.0:
+            return not self.verifier.input_collides and self.verifier.verify_input(path)
+        return self.input_status == VERIFIED or self.loop.checker.allows(path.points[0])
 
     def _seed_stream(self, seed: int) -> None:
         """Give different paths different random numbers from one seed, whatever their scale."""
@@ -113,22 +121,20 @@ class Smoother(Struct):
         """Search with checks deferred, then make them. If that goes badly, defer fewer."""
         verifier, path, fallback = self.verifier, self.route.whole, self.fallback
         for deferral in range(verifier.most_deferral(), DEFER_NOTHING):
-            if not verifier.defer(deferral, path):
-                break
             fallback.take(path, 0, path.size - 1)
-            stop = self._search(verifier.search_share)
+            stop = self._search(verifier.defer(deferral, path))
             if verifier.input_collides:
                 return stop
             unverified_cost = path.cost()
             if not (verifier.verify(path) and path.cost() <= fallback.cost() * (1 + 1e-14)):
-                self.trace.change(fallback.length() - path.length(), fallback.cost() - path.cost())
-                path.take(fallback, 0, fallback.size - 1)
+                self.loop.splicer.restore(path, fallback)
+            elif verifier.by_points:  # another search would have to sample the path finely again
+                return stop
             elif stop >= MAX_CHECKS:
                 break
-            elif deferral == DEFER_TRIMMED or path.cost() <= unverified_cost * (1 + _CHEAP_NUDGES):
+            elif deferral != DEFER_FINE or path.cost() <= unverified_cost * (1 + _CHEAP_MENDS):
                 return stop
-        verifier.defer_nothing()
-        return self._search(1.0)
+        return self._search(verifier.defer(DEFER_NOTHING, path))
 
     def _search(self, share: float) -> int:
         """Shorten the whole path on this share of the budget, and then in windows if it is long."""
@@ -159,7 +165,13 @@ class Smoother(Struct):
     def _shorten(self, stretch: Polyline) -> int:
         start, end = stretch.points[0], stretch.points[stretch.size - 1]
         if stretch.metric.distance(start, end) > 0.0:
-            return self.loop.shorten(stretch)
+            self.verifier.begin_stretch(stretch)
+            stop = CONVERGED
+            for _ in range(_MOST_ROLLBACKS):
+                stop = self.loop.shorten(stretch)
+                if self.verifier.last_audit_passes(stretch):
+                    break
+            return stop
         # It ends where it starts, so the best way is to stay, unless the cost charges for that.
         cost = self.loop.objective.cost(start, end, 0.0)
         if cost <= stretch.cost():

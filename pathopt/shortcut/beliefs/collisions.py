@@ -1,63 +1,32 @@
-"""Known collisions, laid out to be measured against a segment sixteen at a time.
-
-They only guide the search, so single precision is enough. To make the most of it they are held
-relative to the path's start, in lengths of the path.
-"""
+"""Known collisions, measured against a segment sixteen at a time."""
 
 import math
 
 import numpy as np
 
-from pathopt.core.arrays import SingleBlocks, SingleMatrix, SingleVector, Vector
-from pathopt.core.jit import Struct, inline, lanes
+from pathopt.core.arrays import SingleMatrix, Vector
+from pathopt.core.jit import inline, lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH, Lanes
 from pathopt.cspaces.checker import Checker
-from pathopt.cspaces.metric import Metric, copy
-from pathopt.shortcut.path import Polyline
+from pathopt.cspaces.metric import Metric
+from pathopt.shortcut.beliefs.blocks import PointBlocks
 
-_FAR = 1e6  # where unused lanes lie
 _THROUGH = 1e-6  # a segment this near a collision goes through it
 _BESIDE = 1 / 64  # collisions nearer to a segment than this weigh the same
 
 
-class Collisions(Struct):
+class Collisions(PointBlocks):
     """A growing set of colliding configurations."""
 
-    growing = ("blocks",)
-    blocks: SingleBlocks  # (n / 16, d, 16)
-    size: int
-    metric: Metric
-    origin: Vector
     middle: Vector
-    scale: float
-    start: SingleVector  # of the segment being measured
-    span: SingleVector
-    offsets: SingleMatrix  # (d, 16) from it to a block of collisions
+    offsets: SingleMatrix  # (d, 16) from the segment to a block of collisions
     direction_sums: SingleMatrix  # (d, 16) weighted sums of their directions
 
     def __init__(self, metric: Metric) -> None:
-        self.metric, dimension = metric, len(metric.weights)
-        self.blocks = np.empty((16, dimension, SINGLE_WIDTH), np.float32)
-        self.origin, self.middle = np.empty((2, dimension))
-        self.start, self.span = np.empty((2, dimension), np.float32)
+        super().__init__(metric)
+        dimension = len(metric.weights)
+        self.middle = np.empty(dimension)
         self.offsets, self.direction_sums = np.zeros((2, dimension, SINGLE_WIDTH), np.float32)
-
-    @inline
-    def clear(self, path: Polyline) -> None:
-        copy(path.points[0], self.origin)
-        self.size, self.scale = 0, 1.0 / path.length()
-
-    def add(self, q: Vector) -> None:
-        block, lane = self.size // SINGLE_WIDTH, self.size % SINGLE_WIDTH
-        if block == len(self.blocks):
-            self.enlarge(block + 1)
-        for k in range(len(q)):
-            if lane == 0:
-                lanes.store(self.blocks[block, k], lanes.splat(np.float32(_FAR)))
-            self.blocks[block, k, lane] = min(
-                max(self.metric.offset(self.origin, q, k) * self.scale, -_FAR), _FAR
-            )
-        self.size += 1
 
     @inline
     def add_failure(self, a: Vector, b: Vector, checker: Checker) -> None:
@@ -69,8 +38,8 @@ class Collisions(Struct):
     @inline
     def gap(self, a: Vector, b: Vector) -> float:
         """The distance from a segment to the nearest collision."""
-        reciprocal, nearest = self._set_segment(a, b), lanes.splat(np.float32(math.inf))
-        for block in range(self._block_count()):
+        reciprocal, nearest = 1.0 / self.set_segment(a, b), lanes.splat(np.float32(math.inf))
+        for block in range(self.block_count()):
             nearest = lanes.minimum(self._measure(block, reciprocal, len(a))[1], nearest)
         return self._distance(nearest)
 
@@ -81,9 +50,9 @@ class Collisions(Struct):
         The second is 1 − |the mean of their directions|, the nearest weighing most: 0 if they are
         all on one side, and 1 if they surround it.
         """
-        reciprocal, nearest = self._set_segment(a, b), lanes.splat(np.float32(math.inf))
+        reciprocal, nearest = 1.0 / self.set_segment(a, b), lanes.splat(np.float32(math.inf))
         weights = lanes.splat(np.float32(0.0))
-        for block in range(self._block_count()):
+        for block in range(self.block_count()):
             t, squared = self._measure(block, reciprocal, len(a))
             nearest = lanes.minimum(squared, nearest)
             abreast, gap = lanes.minimum((t - t * t) * 1e9, 1.0), lanes.sqrt(squared) + 1e-20
@@ -100,20 +69,6 @@ class Collisions(Struct):
             net += lanes.total(lanes.load(self.direction_sums[k])) ** 2
             lanes.store(self.direction_sums[k], lanes.splat(np.float32(0.0)))
         return self._distance(nearest), 1.0 - math.sqrt(net) / weight if weight > 0.0 else 0.0
-
-    @inline
-    def _block_count(self) -> int:
-        return (self.size + SINGLE_WIDTH - 1) // SINGLE_WIDTH
-
-    @inline
-    def _set_segment(self, a: Vector, b: Vector) -> float:
-        """Set the segment to measure against, and return 1 / its squared length."""
-        squared = 0.0
-        for k in range(len(a)):
-            self.start[k] = self.metric.offset(self.origin, a, k) * self.scale
-            self.span[k] = span = self.metric.offset(a, b, k) * self.scale
-            squared += span * span
-        return 1.0 / squared
 
     @inline
     def _measure(self, block: int, reciprocal: float, dimension: int) -> tuple[Lanes, Lanes]:

@@ -19,6 +19,7 @@ _LEG = np.dtype(
         ("length", "f8"),
         ("cost", "f8"),
         ("chance", "f8"),
+        ("rank", "f8"),  # legs of a low rank are tested first; it is usually the chance
         ("order", "i4"),  # legs[n].order is the leg to test n-th
         ("known", "?"),  # part of a segment that passed before, so it needs no test
         ("free", "?"),  # known, or tested and passed
@@ -90,8 +91,7 @@ class Candidate(Struct):
     @inline
     def clamp(self, geometry: Geometry) -> None:
         for i in range(1, self.size):
-            for k in range(len(geometry.low)):
-                self.points[i, k] = min(max(self.points[i, k], geometry.low[k]), geometry.high[k])
+            geometry.clamp(self.points[i])
 
     @inline
     def split(self, leg: int, q: Vector) -> None:
@@ -114,7 +114,11 @@ class Candidate(Struct):
 
     @inline
     def set_chance(self, leg: int, chance: float) -> None:
-        self.legs[leg].chance = chance
+        self.legs[leg].chance = self.legs[leg].rank = chance
+
+    @inline
+    def set_rank(self, leg: int, rank: float) -> None:
+        self.legs[leg].rank = rank
 
     @inline
     def set_known(self, leg: int, known: bool) -> None:
@@ -157,7 +161,7 @@ class Candidate(Struct):
         """Sort the legs so that the likeliest to fail is tested first."""
         for i in range(self.size):
             n = i
-            while n > 0 and self.legs[self.legs[n - 1].order].chance > self.legs[i].chance:
+            while n > 0 and self.legs[self.legs[n - 1].order].rank > self.legs[i].rank:
                 self.legs[n].order = self.legs[n - 1].order
                 n -= 1
             self.legs[n].order = i

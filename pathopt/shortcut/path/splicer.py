@@ -32,3 +32,8 @@ class Splicer(Struct):
         self.room -= self.patch.size - 1 - (last - first)
         path.splice(first, last, self.patch)
         self.trace.change(path.length() - length, path.cost() - cost)
+
+    def restore(self, path: Polyline, earlier: Polyline) -> None:
+        """Go back to an earlier state of the path."""
+        self.trace.change(earlier.length() - path.length(), earlier.cost() - path.cost())
+        path.take(earlier, 0, earlier.size - 1)

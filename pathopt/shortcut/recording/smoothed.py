@@ -9,8 +9,8 @@ from pathopt.core.arrays import Matrix, layout
 from pathopt.core.display import attributes
 from pathopt.shortcut.recording.trace import Trace
 
-STOP_REASONS = ("converged", "iterations", "max_checks", "time_limit")
-CONVERGED, ITERATIONS, MAX_CHECKS, TIME_LIMIT = range(len(STOP_REASONS))
+STOP_REASONS = ("converged", "iterations", "max_checks", "max_state_checks", "time_limit")
+CONVERGED, ITERATIONS, MAX_CHECKS, MAX_STATE_CHECKS, TIME_LIMIT = range(len(STOP_REASONS))
 
 REPORT = np.dtype(
     [
@@ -90,7 +90,7 @@ class Smoothed:
 
     @property
     def stop_reason(self) -> str:
-        """Why it stopped: ``converged``, ``iterations``, ``max_checks`` or ``time_limit``."""
+        """Why it stopped: ``converged``, ``iterations``, or the name of the limit it reached."""
         return STOP_REASONS[int(self._get("stop"))]
 
     @property

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pathopt.core.arrays import Flags, Vector, layout
+from pathopt.core.arrays import Flags, Indices, Vector, layout
 from pathopt.core.jit import Struct, inline
 
 _ROW = np.dtype(
@@ -16,6 +16,7 @@ _ROW = np.dtype(
         ("checked", "f8"),
         ("cost", "f8"),
         ("gain", "f8"),
+        ("states", "i8"),
         ("chance", "f4"),
         ("move", "i2"),
         ("free", "?"),
@@ -45,6 +46,11 @@ class Trace:
     def checked(self) -> Vector:
         """The total length of the segments checked."""
         return np.array(self._rows["checked"])
+
+    @property
+    def state_checks(self) -> Indices:
+        """How many single configurations have been tested."""
+        return np.array(self._rows["states"])
 
     @property
     def cost(self) -> Vector:
@@ -89,7 +95,7 @@ class TraceLog(Struct):
             self.enlarge(self.size + 1)
         row = self.rows[self.size]
         row.length, row.checked, row.cost, row.gain = length, checked, cost, gain
-        row.chance, row.move, row.free = math.nan, _NO_MOVE, True
+        row.states, row.chance, row.move, row.free = 0, math.nan, _NO_MOVE, True
         self.size += 1
 
     def to_array(self) -> Any:
@@ -103,10 +109,11 @@ class TraceLog(Struct):
         self._append(length, 0.0, 0.0, 0.0)
 
     @inline
-    def check(self, length: float, price: float, free: bool) -> None:
+    def check(self, length: float, price: float, free: bool, states: int) -> None:
         now = self.rows[self.size - 1]
         self._append(now.length, now.checked + length, now.cost + price, now.gain)
-        self.rows[self.size - 1].free = free
+        row = self.rows[self.size - 1]
+        row.free, row.states = free, states
 
     @inline
     def attribute(self, move: int, chance: float) -> None:

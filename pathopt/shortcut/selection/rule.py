@@ -68,8 +68,12 @@ class Rule(Struct):
     def begin(self, path: Polyline) -> None:
         """Start on a stretch of path."""
         self.phase_index = 0
-        self.push_out.forget()
         self.phase().begin(path)
+        self.forget_path()
+
+    def forget_path(self) -> None:
+        """Drop all that refers to places on the path, which has been changed outside the loop."""
+        self.push_out.forget()
         self.moves.begin()
 
     @inline

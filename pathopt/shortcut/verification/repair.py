@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from pathopt.core.arrays import Flags, Matrix
-from pathopt.core.budget import Budget
+from pathopt.core.budget import Budget, Limits
 from pathopt.core.errors import NoPathError, PathoptError
 from pathopt.cspaces.checker import FULL, Checker
 from pathopt.cspaces.space import Space
+from pathopt.planners.plan import Plan
 from pathopt.planners.trees import rrt_connect
 
 _MOST_CHECKS = 20_000  # for one stretch
@@ -23,15 +24,12 @@ class Repair:
     path: Matrix
     kept: Flags
     changed: bool
-    input_checks: int  # motion checks of the input's own edges, which no budget covers
-    planning_checks: int
+    motion_checks: int
     state_checks: int
-    planning_seconds: float
+    left: Limits  # which planning uses up, but not the check of the input's own edges
 
 
-def repair(
-    path: Matrix, kept: Flags, space: Space, *, seed: int, max_checks: int, time_limit: float
-) -> Repair:
+def repair(path: Matrix, kept: Flags, space: Space, *, seed: int, limits: Limits) -> Repair:
     """A path whose every edge has passed the space's check, through the same kept waypoints."""
     checker = Checker(space.geometry, Budget())
     bad = _colliding_edges(path, checker)
@@ -43,32 +41,40 @@ def repair(
     stays[1:] |= ~bad
 
     pieces, flags = [path[:1]], [kept[:1]]
-    checks, states, started = 0, checker.state_checks, time.perf_counter()
+    checks, states = checker.budget.checks, checker.budget.states
     for first, last in pairwise(np.flatnonzero(stays).tolist()):
         piece = path[last : last + 1]
         if bad[first]:
-            allowed = min(max_checks - checks, _MOST_CHECKS)
-            seconds = max(time_limit - (time.perf_counter() - started), 0.0)
-            try:
-                plan = rrt_connect(
-                    space, path[first], path[last], seed, max_checks=allowed, time_limit=seconds
-                )
-            except NoPathError:
-                spent = allowed < _MOST_CHECKS or time.perf_counter() - started >= time_limit
-                raise _no_way_round(path, space, first, spent) from None
+            started = time.perf_counter()
+            plan = _plan_round(path, first, last, space, seed, limits)
+            limits = limits.less(
+                plan.motion_checks, time.perf_counter() - started, plan.state_checks
+            )
             piece = plan.path[1:]
             checks, states = checks + plan.motion_checks, states + plan.state_checks
         pieces.append(piece)
         flags.append(np.append(np.zeros(len(piece) - 1, np.bool_), kept[last]))
-    return Repair(
-        np.concatenate(pieces),
-        np.concatenate(flags),
-        bool(bad.any()),
-        checker.budget.checks,
-        checks,
-        states,
-        time.perf_counter() - started,
-    )
+    changed = bool(bad.any())
+    return Repair(np.concatenate(pieces), np.concatenate(flags), changed, checks, states, limits)
+
+
+def _plan_round(
+    path: Matrix, first: int, last: int, space: Space, seed: int, limits: Limits
+) -> Plan:
+    checks = _MOST_CHECKS if limits.max_checks is None else min(limits.max_checks, _MOST_CHECKS)
+    try:
+        return rrt_connect(
+            space,
+            path[first],
+            path[last],
+            seed,
+            max_checks=checks,
+            max_state_checks=limits.max_state_checks,
+            time_limit=limits.time_limit,
+        )
+    except NoPathError as error:
+        spent = f"max_checks={_MOST_CHECKS}" not in str(error)
+        raise _no_way_round(path, space, first, spent) from None
 
 
 def _colliding_edges(path: Matrix, checker: Checker) -> Flags:

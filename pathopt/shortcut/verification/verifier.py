@@ -1,124 +1,128 @@
-"""Deferred checks, and the part of the budget that is kept for them.
+"""Deferred checks.
 
 Every edge of a result must have passed a full check. But most edges are replaced before the search
 ends, so three kinds of check are deferred, and made only for the edges that remain:
 
 - Input edges are checked last, in every space.
 - An inexact checker may pass an edge and refuse a part of it, so a trimmed edge is checked again.
-- A point checker samples a new leg coarsely at first, and finely only at the end.
+- Where motions are sampled, a new leg gets a few samples at first, and the fine ones at the end.
 """
 
 import math
 
-from pathopt.core.budget import Budget
+from pathopt.core.budget import UNLIMITED, Budget
 from pathopt.core.jit import Struct, inline
 from pathopt.cspaces.checker import COARSE, FULL, STRICT, Checker, Geometry
 from pathopt.shortcut.path import Candidate
 from pathopt.shortcut.path.polyline import PROVISIONAL, UNCHECKED, VERIFIED, Polyline
-from pathopt.shortcut.verification.nudge import Nudger
+from pathopt.shortcut.verification.audit import ROLLED_BACK, UNCHANGED, Auditor
+from pathopt.shortcut.verification.mend import Mender
+from pathopt.shortcut.verification.reserve import Reserve
+from pathopt.shortcut.verification.sampler import BEFORE_A_FULL_CHECK, FOR_AN_AUDIT
 from pathopt.shortcut.verification.tester import Tester
 
-# Which checks of new edges are deferred, where the geometry is not exact.
+# Which checks of new edges are deferred.
 DEFER_FINE = 0  # fine sampling of new legs, and trimmed edges
 DEFER_TRIMMED = 1  # only trimmed edges
 DEFER_NOTHING = 2
 
-# Parts of the remaining budget: for the search, and for the search and its deferred checks.
-_SHARES, _SHARES_IF_TIME_IS_SHORT = (0.8, 1.0), (0.4, 0.95)
-_WORTH_A_RESERVE = 100  # checks; below that, a 20% reserve cannot pay for a second search
-# Time needed, as a multiple of the time that sampling the whole path finely takes.
-_TO_DEFER_FINE, _TO_DEFER_TRIMMED, _AMPLE_TIME = 2, 10, 30
-_TIMING_CHECKS = 3  # point checks that time the checker
+# Of the remaining budget, what a search may use when it defers checks.
+_SEARCH_SHARE, _SEARCH_SHARE_BY_POINTS = 0.8, 0.9
+_WORTH_A_SHARE = 100  # checks; below that, the remaining 20% cannot pay for a second search
 _TESTS_BEFORE_EARLY_CHECK = 60
+# Attempts to mend a collision: during a search, after it, and on an edge that has no alternative.
+_IN_A_SEARCH, _AFTER_A_SEARCH, _ON_THE_INPUT = 8, 16, 400
 
 
 class Verifier(Struct):
-    """Chooses the kind of each check, counts those that are deferred, and makes them in the end."""
+    """Chooses the kind of each check, and makes those that were deferred."""
 
     tester: Tester
-    nudger: Nudger
+    mender: Mender
+    reserve: Reserve
+    auditor: Auditor
     checker: Checker
     geometry: Geometry
     budget: Budget
+    by_points: bool
     deferral: int
-    deferred: int  # checks that the budget must leave room for
-    search_share: float  # of the budget, which the search may use
-    verify_share: float  # and which may be used by the end of the deferred checks
-    seconds_per_length: float  # of fine sampling, if time is too short to defer it; or else 0
     checked_early: bool  # the input edges of this stretch have been checked early
     input_collides: bool
+    input_mended: bool
 
-    def __init__(self, tester: Tester, nudger: Nudger) -> None:
-        self.tester, self.nudger, self.checker = tester, nudger, tester.checker
+    def __init__(self, tester: Tester, mender: Mender) -> None:
+        self.tester, self.mender, self.checker = tester, mender, tester.checker
         self.geometry, self.budget = tester.checker.geometry, tester.checker.budget
+        self.reserve, self.by_points = Reserve(tester.sampler), tester.sampler.by_points
+        self.auditor = Auditor(mender, self.reserve)
 
-    def begin_path(self) -> None:
-        self.deferral, self.deferred = DEFER_TRIMMED, 0
-        self.seconds_per_length, self.input_collides = 0.0, False
-
-    @inline
-    def begin_stretch(self) -> None:
-        self.checked_early = False
+    def begin_path(self, path: Polyline) -> None:
+        self.input_collides = self.input_mended = False
+        self.tester.sampler.begin(path, True)
+        self.reserve.begin_path(path)
 
     # Before a search: what to defer.
 
     def most_deferral(self) -> int:
+        if self.geometry.exact:
+            return DEFER_NOTHING
         return DEFER_FINE if self.geometry.sampled else DEFER_TRIMMED
 
-    def defer(self, deferral: int, path: Polyline) -> bool:
-        """Defer these checks in the next search, unless there would be no time to make them."""
-        budget, sampled = self.budget, self.geometry.sampled
-        # Fine sampling counts as one check an edge, but may take as long as the whole search.
-        rate = self._time_fine_sampling(path) if sampled and budget.timed else 0.0
-        whole_path, left = rate * path.length(), budget.time_limit - budget.elapsed
-        if left < (_TO_DEFER_FINE if deferral == DEFER_FINE else _TO_DEFER_TRIMMED) * whole_path:
-            self.seconds_per_length = rate
-            return False
-        search, verify = _SHARES_IF_TIME_IS_SHORT if left < _AMPLE_TIME * whole_path else _SHARES
-        if budget.max_checks < _WORTH_A_RESERVE and not (sampled or budget.timed):
-            search = 1.0
-        self.deferral, self.deferred, spent = deferral, 0, budget.spent()
-        self.search_share = spent + (1 - spent) * search
-        self.verify_share = spent + (1 - spent) * verify
-        return True
-
-    def defer_nothing(self) -> None:
-        self.deferral, self.deferred = DEFER_NOTHING, 0
-
-    def _time_fine_sampling(self, path: Polyline) -> float:
-        """The seconds that it takes to sample a unit of length finely."""
-        checker, budget = self.checker, self.budget
-        budget.release(1.0)
-        if checker.state_checks == 0 and not budget.late:
-            for _ in range(_TIMING_CHECKS):
-                checker.allows(path.points[0])
-            budget.release(1.0)
-        return budget.elapsed / max(checker.state_checks, 1) / self.geometry.finest_step
+    def defer(self, deferral: int, path: Polyline) -> float:
+        """Defer these checks in the next search. Returns the share of the budget that it may use."""
+        budget, share = self.budget, _SEARCH_SHARE
+        self.deferral = deferral
+        self.reserve.begin_search(path)
+        is_small = budget.max_checks < _WORTH_A_SHARE and not budget.timed
+        if deferral == DEFER_NOTHING or (is_small and not self.geometry.sampled):
+            return 1.0
+        if self.by_points:  # the reserve counts the samples, but not the checks after a mend
+            share = _SEARCH_SHARE_BY_POINTS if budget.max_checks < UNLIMITED else 1.0
+        return min(budget.spent(), 1.0) * (1 - share) + share
 
     # During a search: what the loop may do.
+
+    def begin_stretch(self, path: Polyline) -> None:
+        self.checked_early = False
+        self.reserve.begin_stretch(path)
+        if self.by_points:
+            self.tester.sampler.begin(path, False)
+            self.auditor.begin(path)
 
     @inline
     def allows_test(self, path: Polyline, tests: int) -> bool:
         """Is there budget for one more test, and is the input not known to collide?"""
         self.checked_early = self.checked_early or self._check_input_early(path, tests)
-        return not self.input_collides and self.budget.affords(1 + self.deferred)
+        has_samples = not self.reserve.counts_samples or self.reserve.leaves_samples(0.0)
+        has_checks = self.budget.affords(1 + self.reserve.checks())
+        return has_samples and has_checks and not self.input_collides
 
     @inline
-    def longest_affordable(self) -> float:
-        """The length of new legs that there is time to sample."""
-        seconds = self.budget.share * self.budget.time_limit - self.budget.elapsed
-        return seconds / self.seconds_per_length if self.seconds_per_length > 0.0 else math.inf
+    def audit_changes(self, path: Polyline) -> bool:
+        """Audit the path if that is due, and say whether that changed it."""
+        if not (self.by_points and self.deferral == DEFER_FINE and self.auditor.is_due(path)):
+            return False
+        return self.auditor.audit(path, FOR_AN_AUDIT, _IN_A_SEARCH) != UNCHANGED
+
+    def last_audit_passes(self, path: Polyline) -> bool:
+        """Look for what a full check would find, while a failure still costs few calls."""
+        if not (self.by_points and self.deferral == DEFER_FINE):
+            return True
+        return self.auditor.audit(path, BEFORE_A_FULL_CHECK, _AFTER_A_SEARCH) != ROLLED_BACK
+
+    @inline
+    def has_samples_for(self, path: Polyline, candidate: Candidate) -> bool:
+        return not self.reserve.counts_samples or self.reserve.leaves_samples_for(path, candidate)
 
     @inline
     def affords(self, path: Polyline, candidate: Candidate) -> bool:
         """Is there budget to test this candidate, and for the checks that it would defer?"""
         more = 0
         if not self.geometry.exact:
-            added = candidate.trimmed_edges() + (
-                candidate.size if self.deferral == DEFER_FINE else 0
-            )
-            more = max(added - path.count(PROVISIONAL, candidate.first, candidate.last), 0)
-        return self.budget.affords(candidate.size + more + self.deferred)
+            legs = candidate.size if self.deferral == DEFER_FINE else 0
+            replaced = path.count(PROVISIONAL, candidate.first, candidate.last)
+            more = max(candidate.trimmed_edges() + legs - replaced, 0)
+        return self.budget.affords(candidate.size + more + self.reserve.checks())
 
     @inline
     def kind_for_legs(self) -> int:
@@ -132,14 +136,12 @@ class Verifier(Struct):
 
     @inline
     def accepts(self, path: Polyline, candidate: Candidate, patch: Polyline) -> bool:
-        """Make or defer the checks that a candidate's patch still needs."""
-        for edge in range(1, patch.size if self.deferral == DEFER_NOTHING else 0):
-            if not self._confirm(patch, edge, path):
+        """Make the checks of a candidate's patch that may not be deferred."""
+        is_due = self.deferral == DEFER_NOTHING and not self.geometry.exact
+        for edge in range(1, patch.size if is_due else 0):
+            if not self._confirm(patch, edge, path, 0):
                 return False
-        if not self.geometry.exact:
-            self.deferred += patch.count(PROVISIONAL, 0, patch.size - 1)
-            self.deferred -= path.count(PROVISIONAL, candidate.first, candidate.last)
-        return True
+        return self.has_samples_for(path, candidate)  # the test has shown how slow the checker is
 
     def _check_input_early(self, path: Polyline, tests: int) -> bool:
         """Check early the input edges that have outlasted many tests. Says whether that was done.
@@ -150,52 +152,68 @@ class Verifier(Struct):
         if tests % 8 < 7 or (tests < _TESTS_BEFORE_EARLY_CHECK and budget.spent() < 0.2):
             return False
         edges = path.count(UNCHECKED, 0, path.size - 1)
-        if edges > 8 + tests // 4 or not budget.affords(4 * edges + 20 + self.deferred):
+        if edges > 8 + tests // 4 or not budget.affords(4 * edges + 20 + self.reserve.checks()):
             return False
         for edge in range(1, path.size):
             if path.marks[edge].status == UNCHECKED:
                 if not self._passes(path, edge, path, COARSE if sampled else FULL):
-                    self.input_collides = not budget.late
+                    self.input_collides = not budget.exhausted()
                     break
                 if not sampled:
                     path.mark_verified(edge)
+        self.reserve.update(path)
         return True
 
     # After a search: the deferred checks.
 
     def verify(self, path: Polyline) -> bool:
-        """Check every provisional edge, and nudge aside those that fail. False if one cannot be."""
-        self.budget.release(self.verify_share)
-        edge, nudges = 1, 2 * path.size
-        while edge < path.size:
-            if self._confirm(path, edge, path):
+        """Check every provisional edge, and mend those that fail. False if one cannot be."""
+        self.reserve.release(1.0)
+        return self._confirm_or_mend(path, 1, _AFTER_A_SEARCH, 0)
+
+    def verify_input(self, path: Polyline) -> bool:
+        """Check the input edges that remain, which no budget limits, and mend those that fail."""
+        edge, left = 1, path.count(UNCHECKED, 0, path.size - 1)
+        attempts = _ON_THE_INPUT if self.by_points else _AFTER_A_SEARCH
+        while left:
+            while path.marks[edge].status != UNCHECKED:
                 edge += 1
-            elif nudges > 0 and self.checker.located and self.nudger.nudge(path, edge):
-                nudges -= 1
+            self.budget.release(math.inf)
+            left -= 1
+            moves = path.metric.distance(path.points[edge - 1], path.points[edge]) > 0.0
+            if not moves or self._passes(path, edge, path, FULL):
+                path.mark_verified(edge)
+                continue
+            self.input_mended = True
+            self.reserve.release(1.0)
+            self.budget.extend(self.reserve.input_edges, 0.0, 0.0)
+            if not (self.checker.located and self.mender.mend(path, edge, attempts, left)):
+                return False
+            edge = self.mender.first + 1
+            if not self._confirm_or_mend(path, edge, attempts, left):
+                return False
+            edge, left = 1, path.count(UNCHECKED, 0, path.size - 1)
+        return True
+
+    def _confirm_or_mend(self, path: Polyline, edge: int, attempts: int, reserved: int) -> bool:
+        """Confirm the provisional edges from this one on, and leave so many motion checks."""
+        mends = 2 * path.size + 8
+        while edge < path.size:
+            if self._confirm(path, edge, path, reserved):
+                edge += 1
+            elif (
+                mends and self.checker.located and self.mender.mend(path, edge, attempts, reserved)
+            ):
+                edge, mends = self.mender.first + 1, mends - 1
             else:
                 return False
         return True
 
-    def input_passes(self, path: Polyline, assume_valid: bool) -> bool:
-        """Check the input edges that remain. No budget limits that."""
-        self.budget.release(math.inf)
-        if self.input_collides:
-            return False
-        if path.length() == 0.0:
-            return assume_valid or self.checker.allows(path.points[0])
-        for edge in range(1, path.size):
-            moves = path.metric.distance(path.points[edge - 1], path.points[edge]) > 0.0
-            is_due = moves and path.marks[edge].status == UNCHECKED
-            if is_due and not self._passes(path, edge, path, FULL):
-                return False
-        return True
-
-    def _confirm(self, stretch: Polyline, edge: int, path: Polyline) -> bool:
+    def _confirm(self, stretch: Polyline, edge: int, path: Polyline, reserved: int) -> bool:
         """Check an edge of a stretch if it is provisional, at the prices of ``path``."""
         if stretch.marks[edge].status == PROVISIONAL:
-            # When time is short, what is left of a finely sampled edge is not sampled finely again.
-            kind = COARSE if self.seconds_per_length > 0.0 else FULL
-            if not (self.budget.affords(1) and self._passes(stretch, edge, path, kind)):
+            self.checker.located = False
+            if not (self.budget.affords(1 + reserved) and self._passes(stretch, edge, path, FULL)):
                 return False
             stretch.mark_verified(edge)
         return True

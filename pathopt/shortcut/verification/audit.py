@@ -1,0 +1,67 @@
+"""Looking again at edges that a point checker has passed on a few samples.
+
+A search that trusts so few can creep into an obstacle, or jump a thin one, and then build on that.
+So the path is audited each time the calls have doubled, and at the end. A collision is mended if it
+can be. Otherwise the path goes back to what it was at the last audit, and the belief keeps the
+collision.
+"""
+
+from pathopt.core.budget import Budget
+from pathopt.core.jit import Struct, inline
+from pathopt.shortcut.path.polyline import PROVISIONAL, Polyline
+from pathopt.shortcut.verification.mend import Mender
+from pathopt.shortcut.verification.reserve import Reserve
+from pathopt.shortcut.verification.sampler import Rigour, Sampler
+
+# What an audit did to the path.
+UNCHANGED, MENDED, ROLLED_BACK = range(3)
+
+_BETWEEN_AUDITS = 4  # the fewest calls from one to the next, in units of what an audit takes
+
+
+class Auditor(Struct):
+    """Audits one stretch."""
+
+    sampler: Sampler
+    mender: Mender
+    reserve: Reserve
+    budget: Budget
+    checkpoint: Polyline
+    started: int  # the state checks made before this stretch
+    audited: int  # and before the end of its last audit
+
+    def __init__(self, mender: Mender, reserve: Reserve) -> None:
+        self.mender, self.sampler, self.reserve = mender, mender.sampler, reserve
+        self.budget = reserve.budget
+        self.checkpoint = Polyline(mender.splicer.objective.metric, 128)
+
+    def begin(self, path: Polyline) -> None:
+        self.started = self.audited = self.budget.states
+        self.checkpoint.take(path, 0, path.size - 1)
+
+    @inline
+    def is_due(self, path: Polyline) -> bool:
+        price = path.length() / (10 * self.sampler.checker.geometry.finest_step)
+        interval = max(_BETWEEN_AUDITS * price, self.audited - self.started)
+        return self.budget.states - self.audited > interval
+
+    def audit(self, path: Polyline, rigour: Rigour, attempts: int) -> int:
+        """Probe every provisional edge, with so many attempts to mend each collision."""
+        outcome, edge, mends = UNCHANGED, 1, 2 * path.size
+        while edge < path.size and not self.budget.exhausted():
+            a, b = path.points[edge - 1], path.points[edge]
+            if path.marks[edge].status != PROVISIONAL or self.sampler.probe(path, a, b, rigour):
+                edge += 1
+            elif not self.sampler.checker.located:
+                break
+            elif mends and self.mender.mend(path, edge, attempts, self.reserve.checks()):
+                outcome, edge, mends = MENDED, self.mender.first + 1, mends - 1
+                self.reserve.update(path)
+            else:
+                self.mender.splicer.restore(path, self.checkpoint)
+                self.reserve.update(path)
+                outcome = ROLLED_BACK
+                break
+        self.checkpoint.take(path, 0, path.size - 1)
+        self.audited = self.budget.states
+        return outcome

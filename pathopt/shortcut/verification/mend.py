@@ -1,0 +1,115 @@
+"""Moving an edge of the path out of a small collision.
+
+An optimiser seeks out the gaps between a checker's samples, and a planner's own path may graze an
+obstacle between its samples. Stepping aside there is far cheaper than searching or planning again.
+"""
+
+import math
+
+import numpy as np
+
+from pathopt.core.arrays import Vector
+from pathopt.core.jit import Struct
+from pathopt.core.random import Stream
+from pathopt.cspaces.checker import COARSE
+from pathopt.cspaces.metric import copy
+from pathopt.shortcut.path import Splicer
+from pathopt.shortcut.path.polyline import PROVISIONAL, Polyline
+from pathopt.shortcut.verification.sampler import FOR_AN_AUDIT, Sampler
+from pathopt.shortcut.verification.tester import Tester
+
+# Steps grow from the checker's finest up to a part of the path's length, and then start again.
+_GROWTH, _FIRST_STEP, _LONGEST_STEP, _LONGEST_BY_POINTS = 1.5, 5e-4, 0.05, 0.4
+_NOISE, _MORE_NOISE = 0.3, 0.1  # beside the likely direction: at first, and with each attempt
+_NEAR_AN_END = 0.25  # of the edge
+
+
+class Mender(Struct):
+    """Leads the path past the checker's last collision, through one new or moved waypoint."""
+
+    tester: Tester
+    sampler: Sampler
+    splicer: Splicer
+    stream: Stream
+    first: int  # the waypoint at which the last change begins
+    hit: Vector
+    direction: Vector
+    via: Vector
+    halfway: Vector
+
+    def __init__(self, tester: Tester, splicer: Splicer, stream: Stream) -> None:
+        self.tester, self.sampler = tester, tester.sampler
+        self.splicer, self.stream = splicer, stream
+        self.hit, self.direction, self.via, self.halfway = np.empty(
+            (4, len(tester.checker.witness))
+        )
+
+    def mend(self, path: Polyline, edge: int, attempts: int, reserved: int) -> bool:
+        """Replace an edge by provisional ones, leaving so many motion checks. False if it fails."""
+        checker, by_points = self.tester.checker, self.sampler.by_points
+        a, b = path.points[edge - 1], path.points[edge]
+        copy(checker.witness, self.hit)
+        is_guided = self.sampler.direction_to_free(self.hit, self.direction)
+        is_guided = is_guided and path.metric.turn_across(a, b, self.direction)
+        along = path.metric.distance(a, self.hit) / path.metric.distance(a, b)
+        longest = path.length() * (_LONGEST_BY_POINTS if by_points else _LONGEST_STEP)
+        shortest = checker.geometry.finest_step / 2 or _FIRST_STEP * path.length()
+        step = shortest = min(shortest, longest / 100)
+        for attempt in range(attempts):
+            if not checker.budget.affords(reserved + (2 if by_points else 4)):
+                return False
+            noise = _NOISE + _MORE_NOISE * attempt if is_guided else math.inf
+            self._draw_step(path, a, b, step, noise)
+            if self._step_aside(path, edge, along, attempt % 2 == 0):
+                return True
+            step = step * _GROWTH if step * _GROWTH < longest else shortest
+        return False
+
+    def _draw_step(self, path: Polyline, a: Vector, b: Vector, size: float, noise: float) -> None:
+        """Draw into ``via`` a step across the edge, in about the likely direction."""
+        step = self.via
+        for k in range(len(step)):
+            step[k] = self.stream.bell() / math.sqrt(len(step))
+            step[k] += self.direction[k] / noise if noise < math.inf else 0.0
+        path.metric.turn_across(a, b, step)
+        for k in range(len(step)):
+            step[k] *= size
+
+    def _step_aside(self, path: Polyline, edge: int, along: float, moves_an_end: bool) -> bool:
+        """Move the point of collision by the step, with a new waypoint or by the nearer end."""
+        end, off = (edge - 1, along) if along < 0.5 else (edge, 1.0 - along)
+        is_free_to_move = end < path.size - 1 and not path.marks[end].kept
+        moves_an_end = is_free_to_move and (off < 1e-9 or (moves_an_end and off < _NEAR_AN_END))
+        first, last = (end - 1, end + 1) if moves_an_end else (edge - 1, edge)
+        for k in range(len(self.via)):
+            self.halfway[k] = self.via[k] / 2
+            self.via[k] /= 1.0 - off if moves_an_end else 1.0
+        self._displace(path, self.hit, self.halfway)
+        self._displace(path, path.points[end] if moves_an_end else self.hit, self.via)
+        # A point checker's next answers are cheap. A motion check is made only with room to spare.
+        if not self.sampler.allows(self.via if self.sampler.by_points else self.halfway):
+            return False
+        a, b, patch = path.points[first], path.points[last], self.splicer.patch
+        patch.begin(a)
+        if not (self._add_leg(path, a, self.via) and self._add_leg(path, self.via, b)):
+            return False
+        self.splicer.splice(path, first, last)
+        self.first = first
+        return True
+
+    def _displace(self, path: Polyline, q: Vector, step: Vector) -> None:
+        path.metric.displace(q, step)
+        self.tester.checker.geometry.clamp(step)
+
+    def _add_leg(self, path: Polyline, a: Vector, b: Vector) -> bool:
+        """Add a leg to the patch, if it seems free and has a length and a cost."""
+        length = path.metric.distance(a, b)
+        if not length > 0.0:
+            return False
+        if self.sampler.by_points:
+            seems_free = self.sampler.probe(path, a, b, FOR_AN_AUDIT)
+        else:
+            seems_free = self.tester.test(path, a, b, COARSE)
+        cost = self.splicer.objective.cost(a, b, length) if seems_free else math.inf
+        self.splicer.patch.add(b, length, cost, PROVISIONAL)
+        return cost < math.inf

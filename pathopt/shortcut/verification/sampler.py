@@ -1,0 +1,206 @@
+"""How a motion check is carried out: by the geometry, or point by point under a belief.
+
+With a point checker the user pays for points, so each is a priced test. The sampler asks where the
+belief gives the highest odds of a collision, for as long as those odds are worth a call. A motion
+that fails then takes one or two calls, and one that passes is trusted for now after a few more.
+"""
+
+import math
+from typing import NamedTuple
+
+from pathopt.core.arrays import Vector
+from pathopt.core.budget import UNLIMITED
+from pathopt.core.jit import Struct, inline, virtual
+from pathopt.cspaces.callbacks import REFINEMENT, Callbacks
+from pathopt.cspaces.checker import COARSE, Checker
+from pathopt.cspaces.point_queue import Answers, PointQueue
+from pathopt.shortcut.beliefs.points import PLACES, PointBelief
+from pathopt.shortcut.path import Polyline
+
+
+class Rigour(NamedTuple):
+    """How much is asked about a motion before it is trusted."""
+
+    odds: float  # of a collision, above which a point is worth a call
+    widest_gap: float  # between free samples, in units of the resolution
+    stride: int  # every so many of the fine samples are considered
+
+
+FOR_A_LEG, FOR_AN_AUDIT, BEFORE_A_FULL_CHECK = (
+    Rigour(0.06, 3.0, 10),
+    Rigour(0.06, 1.0, 5),
+    Rigour(0.015, 1.0, 2),
+)
+
+_REACH = 0.08  # of the path's length: how near a collision that has not been seen is thought to be
+_USEFUL_BATCH = 16  # points; a batched checker's price is mostly for the call
+_REMEMBERED = 2048  # answers
+
+
+class Sampler(Struct):
+    """Leaves the choice of samples, if there are any, to the geometry."""
+
+    checker: Checker
+    by_points: bool
+
+    def __init__(self, checker: Checker) -> None:
+        self.checker = checker
+
+    @staticmethod
+    def of(checker: Checker) -> "Sampler":
+        geometry = checker.geometry
+        if isinstance(geometry, Callbacks) and geometry.knows_only_points:
+            return PointSampler(checker, geometry)
+        return Sampler(checker)
+
+    @virtual
+    def begin(self, path: Polyline, whole: bool) -> None:
+        """Start on a whole path, or on a stretch of it."""
+
+    @virtual
+    def allows_motion(self, path: Polyline, a: Vector, b: Vector, kind: int) -> bool:
+        """Make a motion check of this kind, while smoothing ``path``."""
+        return self.checker.allows_motion(a, b, kind)
+
+    @virtual
+    def allows(self, q: Vector) -> bool:
+        return self.checker.allows(q)
+
+    @virtual
+    def direction_to_free(self, hit: Vector, out: Vector) -> bool:
+        """Write a direction that may lead out of the last collision, if one is known."""
+        return self.checker.geometry.find_escape(out)
+
+    # The rest is for a sampler that works by points.
+
+    @virtual
+    def probe(self, path: Polyline, a: Vector, b: Vector, rigour: Rigour) -> bool:
+        """Ask about the doubtful points of a motion. That is not counted as a motion check."""
+        return True
+
+    @virtual
+    def chance(self, path: Polyline, a: Vector, b: Vector) -> float:
+        """The probability that the most doubtful point of a motion is free."""
+        return 1.0
+
+    @virtual
+    def full_price(self, a: Vector, b: Vector) -> float:
+        """How many state checks a full check of a motion takes."""
+        return 0.0
+
+    @virtual
+    def seconds_per_state(self) -> float:
+        """What a state check has taken so far, if the budget is timed."""
+        return 0.0
+
+
+class PointSampler(Sampler):
+    """Chooses the points that a point checker is asked about, and never asks about one twice."""
+
+    geometry: Callbacks
+    queue: PointQueue
+    belief: PointBelief
+
+    def __init__(self, checker: Checker, geometry: Callbacks) -> None:
+        super().__init__(checker)
+        self.by_points, self.geometry, self.queue = True, geometry, geometry.queue
+        self.belief = PointBelief(geometry.metric)
+        self.queue.answers = Answers(len(geometry.low), _REMEMBERED)
+
+    def begin(self, path: Polyline, whole: bool) -> None:
+        self.belief.begin(path)
+        if whole:  # the obstacles may have moved since the last path
+            self.queue.answers.clear()
+            self.queue.seconds = 0.0
+
+    def allows_motion(self, path: Polyline, a: Vector, b: Vector, kind: int) -> bool:
+        checker = self.checker
+        if not checker.begin_motion(a, b):
+            return False
+        if kind == COARSE:
+            return self.probe(path, a, b, FOR_A_LEG)
+        if not (self.probe(path, a, b, FOR_A_LEG) and self.allows(b) and self.allows(a)):
+            return False
+        free = self.geometry.samples_pass(a, b, kind, checker)
+        if checker.located:
+            self._observe(checker.witness, False)
+        return free
+
+    def allows(self, q: Vector) -> bool:
+        self.queue.clear()
+        return self._ask(q, 1)
+
+    def direction_to_free(self, hit: Vector, out: Vector) -> bool:
+        self.belief.direction_to_free(hit, out)
+        return True
+
+    def probe(self, path: Polyline, a: Vector, b: Vector, rigour: Rigour) -> bool:
+        # The places are among the fine samples, so a full check need not ask about them again.
+        span = self.geometry.span(a, b)
+        steps = max(math.ceil(REFINEMENT * span), 1)
+        gap = rigour.widest_gap * path.metric.distance(a, b) / max(span, 1e-9)
+        reach = min(_REACH * path.length(), gap / (2 * math.sqrt(rigour.odds)))
+        self.checker.located = False
+        # The whole motion first, and then piece by piece if its places were too far apart.
+        stride = -(-steps // (PLACES - 1))
+        if not self._probe_places(path, a, b, 0, stride, steps, reach, rigour.odds):
+            return False
+        for first in range(0, steps if stride > rigour.stride else 0, PLACES * rigour.stride):
+            if not self._probe_places(path, a, b, first, rigour.stride, steps, reach, rigour.odds):
+                return False
+        return True
+
+    def _probe_places(
+        self,
+        path: Polyline,
+        a: Vector,
+        b: Vector,
+        first: int,
+        stride: int,
+        steps: int,
+        reach: float,
+        worth_a_call: float,
+    ) -> bool:
+        """Ask about the most doubtful of 32 places, again and again, until none is worth it."""
+        belief, queue, point = self.belief, self.queue, self.checker.scratch
+        pads = queue.batched and self.checker.budget.max_states == UNLIMITED
+        belief.focus(path, a, b, first / steps, stride / steps, reach)
+        queue.clear()
+        for _ in range(PLACES):
+            place, odds = belief.most_doubtful()
+            fills_batch = pads and 0 < queue.size < _USEFUL_BATCH and odds > 0.0
+            if not (odds > worth_a_call or fills_batch):
+                break
+            belief.suppose_free(place)
+            self.geometry.sample(a, b, min(first + place * stride, steps), steps, point)
+            if not self._ask(point, PLACES if queue.batched else 1):
+                return False
+        return self._flush()
+
+    def _ask(self, q: Vector, batch: int) -> bool:
+        """Queue a point, and ask once there are so many. False if one is not free."""
+        if not self.queue.push(q, self.checker):
+            return False
+        return self.queue.size < batch or self._flush()
+
+    def _flush(self) -> bool:
+        queue = self.queue
+        free = queue.flush(self.checker)
+        for i in range(queue.asked):
+            self._observe(queue.points[i], i < queue.free)
+        return free
+
+    @inline
+    def _observe(self, q: Vector, free: bool) -> None:
+        self.queue.answers.add(q, free)
+        self.belief.observe(q, free)
+
+    def chance(self, path: Polyline, a: Vector, b: Vector) -> float:
+        self.belief.focus(path, a, b, 0.0, 1 / (PLACES - 1), _REACH * path.length())
+        return 1.0 / (1.0 + self.belief.most_doubtful()[1])
+
+    def full_price(self, a: Vector, b: Vector) -> float:
+        return (REFINEMENT + 1) * self.geometry.span(a, b)
+
+    def seconds_per_state(self) -> float:
+        return self.queue.seconds / max(self.checker.budget.states, 1)
