@@ -56,5 +56,9 @@ class Move(Struct):
         """Note that a leg of one of this move's candidates collides."""
 
     @virtual
+    def collided(self, path: Polyline, candidate: Candidate) -> None:
+        """Note that a candidate, of this move or another, collides at a known point."""
+
+    @virtual
     def follow(self, candidate: Candidate) -> None:
         """Note that a candidate, of this move or another, has become part of the path."""

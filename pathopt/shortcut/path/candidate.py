@@ -48,10 +48,12 @@ class Candidate(Struct):
     head_cost: float
     tail_cost: float
     gain: float
+    failed_leg: int
+    hit: Vector  # where that leg collides
 
     def __init__(self, dimension: int) -> None:
         self.points = np.empty((MOST_LEGS + 1, dimension))
-        self.legs = np.empty(MOST_LEGS, _LEG)
+        self.legs, self.hit = np.empty(MOST_LEGS, _LEG), np.empty(dimension)
 
     @inline
     def span(self, path: Polyline, start: float, end: float, legs: int) -> None:
@@ -71,6 +73,8 @@ class Candidate(Struct):
         self.first, self.last = other.first, other.last
         self.size, self.move_index, self.length = other.size, other.move_index, other.length
         self.start_arc, self.replaced, self.gain = other.start_arc, other.replaced, other.gain
+        self.failed_leg = other.failed_leg
+        copy(other.hit, self.hit)
         copy(other.points[0], self.points[0])
         for i in range(other.size):
             copy(other.points[i + 1], self.points[i + 1])
@@ -111,6 +115,11 @@ class Candidate(Struct):
     @inline
     def record_outcome(self, leg: int, free: bool) -> None:
         self.legs[leg].free = free
+
+    @inline
+    def record_collision(self, leg: int, q: Vector) -> None:
+        self.failed_leg = leg
+        copy(q, self.hit)
 
     @inline
     def set_chance(self, leg: int, chance: float) -> None:

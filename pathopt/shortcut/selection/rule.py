@@ -91,6 +91,10 @@ class Rule(Struct):
         self.phase().utility.observe(path, candidate, leg, checker)
         if not candidate.legs[leg].free:
             self.moves.each[candidate.move_index].failed(path, candidate)
+            if checker.located:
+                candidate.record_collision(leg, checker.witness)
+                for i in range(len(self.moves.each)):
+                    self.moves.each[i].collided(path, candidate)
             if self.push_out.count < self.phase().push_outs:
                 self.push_out.note_failure(leg, checker)
 
