@@ -7,7 +7,7 @@ A callee is compiled once for each list of argument types, and only as far as LL
 import functools
 import inspect
 from collections.abc import Callable, Hashable
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from numba import types
 from numba.core import compiler, typing
@@ -49,15 +49,23 @@ class Direct:
     def emit(self, context: Any, builder: Any, signature: Any, args: Any) -> Any:
         compiled = _compile(self.function, signature.args, is_checked())
         context.add_linking_libs([compiled.library])
-        return context.call_internal(builder, compiled.fndesc, signature, args)
+        return context.call_internal(builder, compiled.descriptor, signature, args)
 
     @functools.cached_property
     def _parameters(self) -> inspect.Signature:
         return inspect.signature(self.function)
 
 
+class _Compiled(NamedTuple):
+    """All that is kept of a callee. The rest would only slow the cycle collector."""
+
+    signature: Any
+    descriptor: Any
+    library: Any
+
+
 @functools.cache
-def _compile(function: Callable[..., Any], args: tuple[Any, ...], checked: bool) -> Any:
+def _compile(function: Callable[..., Any], args: tuple[Any, ...], checked: bool) -> _Compiled:
     flags = compiler.Flags()
     cpu_target.options.parse_as_flags(flags, {**OPTIONS, "nopython": True, "boundscheck": checked})
     flags.no_compile = flags.no_cpython_wrapper = True
@@ -65,7 +73,8 @@ def _compile(function: Callable[..., Any], args: tuple[Any, ...], checked: bool)
     result = Pipeline(*contexts, None, args, None, flags, {}).compile_extra(function)
     if result.library.needs_environment:
         result.target_context.get_executable(result.library, result.fndesc, result.environment)
-    return result
+    result.fndesc.typemap = result.fndesc.calltypes = None
+    return _Compiled(result.signature, result.fndesc, result.library)
 
 
 def add_function(function: Callable[..., Any]) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
+from numba.core.registry import cpu_target
 
 _WORD = ir.IntType(64)
 
@@ -27,7 +28,7 @@ def _tag(module: Any, kind: str) -> Any:
 def array(context: Any, builder: Any, kind: Any, data: Any, shape: Sequence[Any]) -> Any:
     """A C-contiguous array, which owns nothing."""
     model = context.data_model_manager[kind]
-    strides = [_item_size(context.target_data, context.get_data_type(kind.dtype))]
+    strides = [_WORD(size_of(context.get_data_type(kind.dtype)))]
     for extent in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], extent, flags=["nsw"]))
     parts = {
@@ -45,8 +46,9 @@ def array(context: Any, builder: Any, kind: Any, data: Any, shape: Sequence[Any]
 
 
 @functools.cache
-def _item_size(target: Any, item: Any) -> Any:
-    return _WORD(item.get_abi_size(target))
+def size_of(kind: Any) -> int:
+    """In bytes. To find it llvmlite parses a module, and numba asks it of every variable."""
+    return int(kind.get_abi_size(cpu_target.target_context.target_data))
 
 
 def locate(

@@ -157,7 +157,9 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
             self.state.targetctx = self.state.targetctx.subtarget(enable_boundscheck=True)
         else:
             self.state.typingctx = typing = inference.remembering(self.state.typingctx)
-            self.state.targetctx = self.state.targetctx.subtarget(typing_context=typing)
+            self.state.targetctx = self.state.targetctx.subtarget(
+                typing_context=typing, get_abi_sizeof=memory.size_of
+            )
         self.state.library = Library(self.state.targetctx.codegen(), function.__qualname__)
         with collector.paused(), progress.compiling(function.__qualname__):
             return super().compile_extra(function)
