@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from pathopt.experiments.benchmarks.startup import EXAMPLE
+from pathopt.shortcut import Model
+
 ROOT = Path(__file__).parent.parent
 FOLDERS = ("pathopt", "cspaces", "planners", "experiments")
 PUBLIC = [
@@ -27,6 +30,26 @@ def loaded_by(code):
 def test_imports_load_only_what_they_need():
     assert not loaded_by("import pathopt.cli") & {"numpy", "numba"}
     assert not loaded_by("from pathopt import smooth") & {"matplotlib", "ompl"}
+
+
+@pytest.mark.slow
+def test_the_readme_example_loads_nothing_slow_once_it_is_cached():
+    example = f"exec({EXAMPLE!r})"
+    loaded_by(example)
+    slow = {"numba.np.linalg", "pydantic", "rich", "scipy.sparse", "scipy.special", "shapely"}
+    assert not loaded_by(example) & slow
+
+
+@pytest.mark.slow
+def test_importing_compiles_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATHOPT_CACHE_DIR", str(tmp_path))
+    loaded_by("from pathopt import *; from pathopt.cspaces import *; import pathopt.trajectory")
+    assert not [*tmp_path.iterdir()]
+
+
+def test_the_shipped_model_passes_the_checks_that_loading_it_skips():
+    loaded = Model.load(ROOT / "pathopt/shortcut/beliefs/default.json")
+    assert loaded.weights.tolist() == Model.default().weights.tolist()
 
 
 @pytest.mark.parametrize("package", PUBLIC)

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -7,12 +8,14 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
+from numba.core.errors import TypingError
 
 import pathopt
 from pathopt.core import cache
 from pathopt.core.jit import inline, kernel, lanes
 from pathopt.core.jit.hooks import require_hooks
 from pathopt.core.jit.pipeline import OPTIONS, Pipeline
+from pathopt.core.random import Stream
 from pathopt.cspaces.metric import copy
 
 CALLER = """
@@ -29,6 +32,10 @@ from pathopt.core.jit import inline
 @inline
 def answer():
     return {}
+"""
+ALLOCATE = """
+import numba, numpy
+allocate = numba.njit(_nrt=True)(lambda: int(numpy.ones(1).sum()))
 """
 SCRIPT = """
 import numba
@@ -193,6 +200,81 @@ def test_our_own_kernels_stay_unchecked():
     code = str(result.library.get_function(result.fndesc.llvm_func_name))
     assert "!llvm.loop" in code
     assert ("picklebuf" in code) == bool(numba.config.BOUNDSCHECK)  # a raised exception
+
+
+def test_calls_take_keywords_and_defaults():
+    @inline
+    def scaled(x, factor=2.0, shift=0.0):
+        return x * factor + shift
+
+    assert kernel(lambda x: scaled(x) + scaled(x, shift=1.0) + scaled(x, 3))(1.0) == 8
+
+
+def test_a_callee_can_print(capsys):
+    @inline
+    def report(x):
+        print("x is", x)
+
+    kernel(lambda x: report(x))(3)
+    assert capsys.readouterr().out == "x is 3\n"
+
+
+def test_numbas_own_functions_can_call_ours():
+    assert numba.njit(lambda m: corner(m, 1, 2))(np.arange(6).reshape(2, 3)) == 5
+    assert numba.njit(lambda stream: stream.random())(Stream(1)) == kernel(
+        lambda stream: stream.random()
+    )(Stream(1))
+
+
+def test_a_slip_in_a_callee_is_shown_where_it_is():
+    @inline
+    def misspelt(stream):
+        return stream.randum()
+
+    with pytest.raises(TypingError, match=r"(?s)'randum'.*return stream\.randum\(\)"):
+        kernel(lambda stream: misspelt(stream))(Stream(0))
+
+
+def test_our_own_indexing_agrees_with_numpy():
+    def ours(blocks, i, out):
+        out[0, 0], out[0][1] = blocks[i, 2, 3], blocks[i][2][1]
+        out[1] = blocks[i, 1][2]
+        return len(blocks[i]), blocks[i].size
+
+    ours.__module__ = "pathopt.test"
+    compiled, numbers = numba.njit(ours, pipeline_class=Pipeline, **OPTIONS), np.arange(24.0)
+    for blocks in (numbers.reshape(2, 3, 4), numbers.reshape(4, 3, 2).T):
+        found, wanted = np.zeros((2, 2, 2))
+        assert compiled(blocks, 1, found) == ours(blocks, 1, wanted)
+        assert found.tolist() == wanted.tolist()
+
+
+@pytest.mark.slow
+def test_boundscheck_finds_a_negative_index_in_our_own_kernel(tmp_path, monkeypatch):
+    source = "from pathopt.core.jit import kernel\n@kernel\ndef get(a, i):\n    return a[i]"
+    (small_package(tmp_path) / "ours.py").write_text(source)
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    script = (
+        "import numpy, pytest\nfrom pathopt.ours import get\n"
+        "for i in (-1, 2): print(pytest.raises(IndexError, get, numpy.ones(2), i).typename)"
+    )
+    assert ask(tmp_path, tmp_path / "cache", script) == ["IndexError"] * 2
+
+
+@pytest.mark.slow
+def test_a_cached_kernel_loads_as_much_of_numba_as_it_needs(tmp_path):
+    package = small_package(tmp_path)
+    script = SCRIPT + "import sys; print('numba.np.linalg' in sys.modules)"
+    for answer, needs_numba in (("1", "False"), ("allocate()", "True")):
+        (package / "callee.py").write_text(ALLOCATE + CALLEE.format(answer))
+        ask(tmp_path, tmp_path / "cache")
+        assert ask(tmp_path, tmp_path / "cache", script) == ["1", "1", "''", needs_numba]
+
+
+def test_compiling_leaves_the_collector_as_it_was():
+    with pytest.raises(TypingError):
+        kernel(lambda: missing)()  # noqa: F821
+    assert gc.isenabled()
 
 
 def test_lanes_agree_with_numpy():

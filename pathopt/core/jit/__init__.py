@@ -1,8 +1,8 @@
 """The compiler layer, and the only package that uses numba or LLVM directly."""
 
+from pathopt.core.jit.checks import is_user_code
 from pathopt.core.jit.cpu import describe_cpu
 from pathopt.core.jit.decorators import inline, kernel, on_compiling, unrolled
-from pathopt.core.jit.pipeline import is_user_code
 from pathopt.core.jit.struct import Struct, interpreted, virtual
 
 __all__ = [

@@ -15,7 +15,9 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from pathopt.core.jit.pipeline import OPTIONS, Pipeline, is_checked
+from pathopt.core.jit.checks import is_checked
+from pathopt.core.jit.hooks import require_hooks
+from pathopt.core.jit.pipeline import OPTIONS, Pipeline
 
 
 class Callee(Hashable, Protocol):
@@ -33,6 +35,9 @@ class Direct:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
+
+    def __repr__(self) -> str:
+        return self.function.__qualname__  # which numba's error messages show
 
     def signature(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         folded = typing.fold_arguments(
@@ -66,12 +71,13 @@ class _Compiled(NamedTuple):
 
 @functools.cache
 def _compile(function: Callable[..., Any], args: tuple[Any, ...], checked: bool) -> _Compiled:
+    """A checked caller gets a version of its own, so that the others keep their speed."""
     flags = compiler.Flags()
     cpu_target.options.parse_as_flags(flags, {**OPTIONS, "nopython": True, "boundscheck": checked})
     flags.no_compile = flags.no_cpython_wrapper = True
     contexts = cpu_target.typing_context, cpu_target.target_context
     result = Pipeline(*contexts, None, args, None, flags, {}).compile_extra(function)
-    if result.library.needs_environment:
+    if result.library.needs_environment:  # as ``print`` does; only machine code can be given one
         result.target_context.get_executable(result.library, result.fndesc, result.environment)
     result.fndesc.typemap = result.fndesc.calltypes = None
     return _Compiled(result.signature, result.fndesc, result.library)
@@ -82,13 +88,13 @@ def add_function(function: Callable[..., Any]) -> None:
     callee = Direct(function)
 
     class Call(AbstractTemplate):  # type: ignore[misc]
-        key = callee
+        key = function
 
         def generic(self, args: Any, keywords: Any) -> Any:
             return callee.signature(args, keywords)
 
     infer_global(function, types.Function(Call))
-    _add_lowering(callee)
+    lower_builtin(function, types.VarArg(types.Any))(callee.emit)
 
 
 @functools.cache
@@ -108,3 +114,7 @@ def bound(callee: Callee, struct_type: Any) -> Any:
 @functools.cache
 def _add_lowering(callee: Callee) -> None:
     lower_builtin(callee, types.VarArg(types.Any))(callee.emit)
+
+
+require_hooks(compiler.Flags, "no_compile", "no_cpython_wrapper")
+require_hooks(cpu_target.options, "parse_as_flags")

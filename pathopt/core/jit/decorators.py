@@ -16,8 +16,9 @@ from numba.core import caching, compiler, event, serialize, sigutils
 
 from pathopt.core import cache
 from pathopt.core.jit import backlog, calls, dependencies
+from pathopt.core.jit.checks import is_user_code
 from pathopt.core.jit.hooks import require_hooks
-from pathopt.core.jit.pipeline import OPTIONS, Pipeline, is_user_code
+from pathopt.core.jit.pipeline import OPTIONS, Pipeline
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,8 +26,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 class _KernelCache(caching.NullCache):  # type: ignore[misc]
     """numba's own cache misses an edited callee, and runs machine code that has been damaged."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.module, self.name = function.__module__, function.__qualname__
+    def __init__(self, function: Callable[..., Any], options: dict[str, bool]) -> None:
+        self.module, self.name = function.__module__, f"{function.__qualname__} {options}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         address = self._address(signature, context.codegen())
@@ -73,12 +74,10 @@ def kernel(function: F) -> F:
 def dispatcher(function: Callable[..., Any], **options: bool) -> Any:
     """numba's object that compiles a function for each list of argument types, or loads it."""
     dependencies.register(function)
-    compiled = numba.njit(pipeline_class=Pipeline, forceinline=False, **OPTIONS, **options)(
-        function
-    )
+    compiled = numba.njit(function, pipeline_class=Pipeline, **OPTIONS, **options)
     if compiled is not function and not is_user_code(function):
         require_hooks(compiled, "_cache")
-        compiled._cache = _KernelCache(function)
+        compiled._cache = _KernelCache(function, options)
     return compiled
 
 

@@ -15,9 +15,11 @@ from pathopt.core.jit.hooks import require_hooks
 class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     """The code of one function, which stays as it was lowered until someone needs to run it."""
 
+    needs_environment = False
+
     def __init__(self, generator: Any, name: str) -> None:
         super().__init__(generator, name)
-        require_hooks(self, "_final_module", "_linking_libraries", "_finalized")
+        require_hooks(self, "_final_module", "_finalized")
         self.enable_object_caching()
         self.callees: dict[Any, None] = {}  # an ordered set, so that the same code comes out
 
@@ -28,7 +30,7 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         self.callees[library] = None
 
     def finalize(self) -> None:
-        self.exports = {f.name for f in self._final_module.functions if not f.is_declaration}
+        exports = {f.name for f in self._final_module.functions if not f.is_declaration}
         reached = list(self.callees)
         for library in reached:
             if isinstance(library, Library) and not library._finalized:
@@ -36,6 +38,9 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
                 reached += [callee for callee in library.callees if callee not in reached]
             else:
                 super().add_linking_library(library)
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.name not in exports:
+                function.linkage = "linkonce_odr"  # so that it goes, once it has been inlined
         super().finalize()
 
     def imports(self) -> list[str]:
@@ -44,13 +49,10 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         return [v.name for v in values if v.is_declaration and not v.name.startswith("llvm.")]
 
     def _optimize_final_module(self) -> None:
-        module = self._final_module
-        module.verify()
-        for function in module.functions:
-            if not function.is_declaration and function.name not in self.exports:
-                function.linkage = "linkonce_odr"
+        """numba makes two more rounds of passes, for reference counts that kernels do not have."""
+        self._final_module.verify()
         passes, builder = self.codegen._module_pass_manager()
-        passes.run(module, builder)
+        passes.run(self._final_module, builder)
 
 
 require_hooks(codegen.JITCodeLibrary, "_optimize_final_module")

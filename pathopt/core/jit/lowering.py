@@ -26,7 +26,7 @@ from numba.extending import (
 )
 
 from pathopt.core.jit import calls, memory
-from pathopt.core.jit.pipeline import is_checked
+from pathopt.core.jit.checks import is_checked
 
 _WORD, _INT = ir.IntType(64), ir.IntType(32)
 _FLOAT64 = np.dtype(np.float64).num
@@ -154,6 +154,9 @@ class _Declared:
 
     def __init__(self, method: Callable[..., Any], declared: Callable[[], Any]) -> None:
         self.method, self.name, self.declared = method, method.__name__, functools.cache(declared)
+
+    def __repr__(self) -> str:
+        return self.method.__qualname__
 
     def signature(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         declared = self.declared()

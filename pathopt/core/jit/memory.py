@@ -19,6 +19,15 @@ def mark(access: Any, kind: str) -> None:
     access.set_metadata("tbaa", _tag(access.module, kind))
 
 
+def mark_data(function: Any) -> None:
+    """Mark every store that is not to a struct's word, so that words can stay in registers."""
+    for block in function.blocks:
+        for step in block.instructions:
+            is_unmarked = isinstance(step, ir.StoreInstr) and not step.metadata
+            if is_unmarked and not isinstance(step.operands[1], ir.AllocaInstr):
+                mark(step, "data")
+
+
 @functools.lru_cache
 def _tag(module: Any, kind: str) -> Any:
     node = module.add_metadata([kind, module.add_metadata(["pathopt"]), _WORD(0)])

@@ -34,8 +34,8 @@ from numba.np.numpy_support import as_dtype, from_dtype
 
 from pathopt.core.errors import PathoptError
 from pathopt.core.jit import backlog, calls, dependencies, lowering
+from pathopt.core.jit.checks import is_user_code
 from pathopt.core.jit.decorators import F, dispatcher
-from pathopt.core.jit.pipeline import is_user_code
 
 _NUMBERS = {bool: types.boolean, int: types.int64, float: types.float64, None: types.none}
 
