@@ -210,6 +210,22 @@ def test_calls_take_keywords_and_defaults():
     assert kernel(lambda x: scaled(x) + scaled(x, shift=1.0) + scaled(x, 3))(1.0) == 8
 
 
+def test_a_callee_can_be_a_generator():
+    @inline
+    def draws(stream, count):
+        for i in range(count):
+            yield i + stream.below(1)
+
+    @kernel
+    def total(stream):
+        found = 0
+        for drawn in draws(stream, 4):
+            found += drawn
+        return found
+
+    assert total(Stream(0)) == 6
+
+
 def test_a_callee_can_print(capsys):
     @inline
     def report(x):

@@ -29,6 +29,7 @@ from pathopt.core.jit import calls, memory
 from pathopt.core.jit.checks import is_checked
 
 _WORD, _INT = ir.IntType(64), ir.IntType(32)
+_WORDS = _WORD.as_pointer()
 _FLOAT64 = np.dtype(np.float64).num
 # An array field holds the ndarray itself. These are words of NumPy's PyArrayObject.
 _NDARRAY_DATA = object.__basicsize__ // 8
@@ -114,19 +115,24 @@ def _get(context: Any, builder: Any, struct_type: Any, struct: Any, name: str) -
     field = struct_type.fields[name]
     kind = field.kind
 
-    def load(words: Any, word: int, holding: Any, *, constant: bool = True) -> Any:
+    def load(words: Any, word: int, holding: Any, *, constant: bool = True, to: int = 0) -> Any:
+        """If it gives a pointer, ``to`` is how many words there are sure to be at that address."""
         value = builder.load(_word(builder, words, word, holding))
         memory.mark(value, f"word {word}" if words is struct else "layout")
         if constant:
             value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        if to:
+            memory.mark_readable(value, to)
         return value
 
-    if not isinstance(kind, types.Array):
+    if is_struct(kind):
+        return load(struct, field.word, _WORDS, to=kind.struct._words)
+    if field.is_number:
         model = context.data_model_manager[kind]
-        value = load(struct, field.word, model.get_data_type(), constant=not field.is_number)
+        value = load(struct, field.word, model.get_data_type(), constant=False)
         return model.from_data(builder, value)
-    ndarray = load(struct, field.word, _WORD.as_pointer(), constant=not field.growing)
-    extents = load(ndarray, _NDARRAY_SHAPE, _WORD.as_pointer())
+    ndarray = load(struct, field.word, _WORDS, constant=not field.growing, to=_NDARRAY_SHAPE + 1)
+    extents = load(ndarray, _NDARRAY_SHAPE, _WORDS, to=kind.ndim)
     shape = [load(extents, axis, _WORD) for axis in range(kind.ndim)]
     data = load(ndarray, _NDARRAY_DATA, context.get_data_type(kind.dtype).as_pointer())
     return memory.array(context, builder, kind, data, shape)

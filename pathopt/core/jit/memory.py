@@ -19,6 +19,15 @@ def mark(access: Any, kind: str) -> None:
     access.set_metadata("tbaa", _tag(access.module, kind))
 
 
+def mark_readable(pointer: Any, words: int) -> None:
+    """Tell LLVM that so many words can always be read there, and so before a loop needs them."""
+    if isinstance(pointer, ir.Argument):
+        pointer.attributes.dereferenceable, pointer.attributes.align = 8 * words, 8
+    else:
+        pointer.set_metadata("dereferenceable", pointer.module.add_metadata([_WORD(8 * words)]))
+        pointer.set_metadata("align", pointer.module.add_metadata([_WORD(8)]))
+
+
 def mark_data(function: Any) -> None:
     """Mark every store that is not to a struct's word, so that words can stay in registers."""
     for block in function.blocks:

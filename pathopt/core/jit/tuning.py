@@ -23,6 +23,9 @@ class TunedLower(lowering.Lower):  # type: ignore[misc]
         self.library.needs_environment = self.fndesc.env_name in self.module.globals
         if self.flags.no_compile and hasattr(source, "inline"):
             self.function.attributes.add("alwaysinline")
+        for kind, value in zip(self.fndesc.argtypes, self.fnargs, strict=True):
+            if hasattr(kind, "struct") and isinstance(value, ir.Argument):
+                memory.mark_readable(value, kind.struct._words)
         _hint_loops(self.function, unroll=hasattr(source, "unrolled"))
         memory.mark_data(self.function)
 
