@@ -14,6 +14,7 @@ nav:
   - Overview: index.md
   - Tutorial: tutorial.md
   - What is guaranteed: guarantee.md
+  - Compiling and the cache: compiling.md
   - Paths:
       - Smooth or plan a path: smoothing.md
       - Describe your world: spaces.md
