@@ -61,13 +61,10 @@ class Callbacks(Geometry):
         judges_motions = self.tests_motions or self.finds_collisions
         super().__init__(bounds, exact=not (self.tests_points or judges_motions), metric=metric)
         self.sampled = self.tests_points and not judges_motions
+        self.knows_only_points = self.sampled and not self.knows_clearance
         self.resolution, self.finest_step = resolution, resolution / REFINEMENT
         self.batched = batched
         self.queue = self.new_queue()
-
-    @property
-    def knows_only_points(self) -> bool:
-        return self.sampled and not self.knows_clearance
 
     def new_queue(self) -> PointQueue:
         return PointQueue(self.ask.is_valid, len(self.low), self.batched)

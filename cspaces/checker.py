@@ -30,6 +30,7 @@ class Geometry(Struct):
     """
 
     vectors_like = "low"
+    knows_only_points = False  # it is a point checker of the user's, and nothing more
     low: Vector
     high: Vector
     slack: Vector  # how far beyond the bounds a user's own configuration may lie

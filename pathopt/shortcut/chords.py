@@ -63,7 +63,7 @@ def appraise_chords(
     route, objective = Route(metric), Objective(None, metric, Budget())
     _load(route, points.copy(), np.zeros(len(points), np.bool_), objective)
     along, (chance, utility) = np.empty((places, dimension)), np.full((2, places, places), np.nan)
-    _fill(rule.phase().utility, route.whole, objective, chord, along, chance, utility)
+    _fill(rule.utility, route.whole, objective, chord, along, chance, utility)
     return Chords(points, known, along, chance, utility)
 
 

@@ -127,7 +127,7 @@ class Smoother(Struct):
                 return stop
             unverified_cost = path.cost()
             if not (verifier.verify(path) and path.cost() <= fallback.cost() * (1 + 1e-14)):
-                self.loop.splicer.restore(path, fallback)
+                self.loop.splicer.restore(path, fallback, 0, fallback.size - 1)
             elif verifier.by_points:  # another search would have to sample the path finely again
                 return stop
             elif stop >= MAX_CHECKS:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
+from numba.core.registry import cpu_target
 
 _WORD = ir.IntType(64)
 
@@ -16,6 +17,24 @@ _WORD = ir.IntType(64)
 def mark(access: Any, kind: str) -> None:
     """Tell LLVM that a load or a store never touches memory of another kind."""
     access.set_metadata("tbaa", _tag(access.module, kind))
+
+
+def mark_readable(pointer: Any, words: int) -> None:
+    """Tell LLVM that so many words can always be read there, and so before a loop needs them."""
+    if isinstance(pointer, ir.Argument):
+        pointer.attributes.dereferenceable, pointer.attributes.align = 8 * words, 8
+    else:
+        pointer.set_metadata("dereferenceable", pointer.module.add_metadata([_WORD(8 * words)]))
+        pointer.set_metadata("align", pointer.module.add_metadata([_WORD(8)]))
+
+
+def mark_data(function: Any) -> None:
+    """Mark every store that is not to a struct's word, so that words can stay in registers."""
+    for block in function.blocks:
+        for step in block.instructions:
+            is_unmarked = isinstance(step, ir.StoreInstr) and not step.metadata
+            if is_unmarked and not isinstance(step.operands[1], ir.AllocaInstr):
+                mark(step, "data")
 
 
 @functools.lru_cache
@@ -27,7 +46,7 @@ def _tag(module: Any, kind: str) -> Any:
 def array(context: Any, builder: Any, kind: Any, data: Any, shape: Sequence[Any]) -> Any:
     """A C-contiguous array, which owns nothing."""
     model = context.data_model_manager[kind]
-    strides = [_item_size(context.target_data, context.get_data_type(kind.dtype))]
+    strides = [_WORD(size_of(context.get_data_type(kind.dtype)))]
     for extent in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], extent, flags=["nsw"]))
     parts = {
@@ -45,8 +64,9 @@ def array(context: Any, builder: Any, kind: Any, data: Any, shape: Sequence[Any]
 
 
 @functools.cache
-def _item_size(target: Any, item: Any) -> Any:
-    return _WORD(item.get_abi_size(target))
+def size_of(kind: Any) -> int:
+    """In bytes. To find it llvmlite parses a module, and numba asks it of every variable."""
+    return int(kind.get_abi_size(cpu_target.target_context.target_data))
 
 
 def locate(

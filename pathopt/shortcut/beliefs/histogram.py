@@ -108,4 +108,4 @@ class HistogramBelief(LegBelief):
 
     def observe(self, path: Polyline, candidate: Candidate, leg: int, checker: Checker) -> None:
         if not candidate.legs[leg].free:
-            self.collisions.add_failure(candidate.points[leg], candidate.points[leg + 1], checker)
+            self.collisions.add(candidate.hit)

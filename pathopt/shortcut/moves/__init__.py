@@ -1,5 +1,6 @@
 """The kinds of shortcut that can be proposed, one to a file."""
 
+from pathopt.shortcut.moves.bend import Bend
 from pathopt.shortcut.moves.corner import CornerCut
 from pathopt.shortcut.moves.detour import Detour
 from pathopt.shortcut.moves.move import Move
@@ -8,4 +9,13 @@ from pathopt.shortcut.moves.removal import Removal
 from pathopt.shortcut.moves.uniform import UniformChord
 from pathopt.shortcut.moves.waypoints import WaypointChord
 
-__all__ = ["CornerCut", "Detour", "Move", "Partial", "Removal", "UniformChord", "WaypointChord"]
+__all__ = [
+    "Bend",
+    "CornerCut",
+    "Detour",
+    "Move",
+    "Partial",
+    "Removal",
+    "UniformChord",
+    "WaypointChord",
+]

@@ -75,7 +75,7 @@ class Trace:
 
     @property
     def chance(self) -> Vector:
-        """How likely check k was thought to pass; NaN if it was for no move, or exploring."""
+        """How likely check k was thought to pass; NaN if it was for no move."""
         return self._rows["chance"].astype(np.float64)  # type: ignore[no-any-return]
 
 

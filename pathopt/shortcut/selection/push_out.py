@@ -12,12 +12,11 @@ from pathopt.core.arrays import Vector
 from pathopt.core.jit import Struct, inline
 from pathopt.core.random import Stream
 from pathopt.cspaces.checker import Checker, Geometry
-from pathopt.cspaces.metric import Metric, copy
+from pathopt.cspaces.metric import Metric
 from pathopt.shortcut.path import Polyline
 from pathopt.shortcut.path.candidate import MOST_LEGS, Candidate
 
 _CHANCE = 0.6  # that a leg is free, once it has been pushed
-_NONE = -1
 _OVERSHOOT = 1.5  # the escape step is known only to first order, and only for one contact
 _LEEWAY, _OCTAVES = 0.1, 6  # a random extra step: up to this part of the path, over so many octaves
 _HEAD_ON = 1e-3  # an escape step so nearly along the leg cannot move the leg aside
@@ -27,30 +26,30 @@ class PushOut(Struct):
     """Remembers the last collision of a candidate, and moves the candidate's points to avoid it."""
 
     count: int  # of pushes in a row
-    leg: int  # which failed, if an escape step is known
-    hit: Vector
+    most: int
+    has_step: bool
     step: Vector
     moved: Vector
 
-    def __init__(self, dimension: int) -> None:
-        self.hit, self.step, self.moved = np.empty((3, dimension))
+    def __init__(self, dimension: int, most: int) -> None:
+        self.most = most
+        self.step, self.moved = np.empty((2, dimension))
 
     @inline
     def forget(self) -> None:
-        self.leg, self.count = _NONE, 0
+        self.has_step, self.count = False, 0
 
     @inline
-    def note_failure(self, leg: int, checker: Checker) -> None:
-        if checker.located and checker.geometry.find_escape(self.step):
-            copy(checker.witness, self.hit)
-            self.leg = leg
+    def note_failure(self, checker: Checker) -> None:
+        may_push = self.count < self.most and checker.located
+        self.has_step = may_push and checker.geometry.find_escape(self.step)
 
     @inline
     def apply(
         self, path: Polyline, candidate: Candidate, stream: Stream, geometry: Geometry
     ) -> bool:
         """Make the candidate that has just failed ready for another test, if that can be done."""
-        if self.leg == _NONE or not self._move_leg(path, candidate, stream):
+        if not (self.has_step and self._move_leg(path, candidate, stream)):
             return False
         candidate.clamp(geometry)
         for i in range(candidate.size):
@@ -60,20 +59,19 @@ class PushOut(Struct):
 
     def _move_leg(self, path: Polyline, candidate: Candidate, stream: Stream) -> bool:
         """Push the failed leg aside: by its ends if they may move, or else by a new point."""
-        leg, self.leg = self.leg, _NONE
+        leg, self.has_step = candidate.failed_leg, False
         if not self._turn_step_across(path, candidate, leg, stream):
             return False
         self.count += 1
-        for i in range(candidate.size):
-            candidate.set_known(i, candidate.legs[i].free)
-        t = path.metric.distance(candidate.points[leg], self.hit) / candidate.legs[leg].length
+        candidate.know_free_legs()
+        t = path.metric.distance(candidate.points[leg], candidate.hit) / candidate.legs[leg].length
         first, second = (1 - t) * (leg > 0), t * (leg + 1 < candidate.size)
         if first + second > (0.5 if candidate.size < MOST_LEGS else 0.1):
             # The least movement of the two ends that carries the collision's point by the step.
             self._push(path.metric, candidate, leg, first / (first**2 + second**2))
             self._push(path.metric, candidate, leg + 1, second / (first**2 + second**2))
         elif candidate.size < MOST_LEGS:
-            candidate.split(leg, self.hit)
+            candidate.split(leg, candidate.hit)
             self._push(path.metric, candidate, leg + 1, 1.0)
         else:
             return False
@@ -98,9 +96,4 @@ class PushOut(Struct):
     @inline
     def _push(self, metric: Metric, candidate: Candidate, point: int, share: float) -> None:
         if share > 0.0:
-            for k in range(len(self.step)):
-                self.moved[k] = share * self.step[k]
-            metric.displace(candidate.points[point], self.moved)
-            copy(self.moved, candidate.points[point])
-            candidate.set_known(point - 1, False)
-            candidate.set_known(point, False)
+            candidate.move_point(metric, point, self.step, share)

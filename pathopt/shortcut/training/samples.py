@@ -97,14 +97,13 @@ def record_run(
 
 @dataclass
 class _RecordingMethod:
-    """Runs only the phase that uses the model, and keeps the features of the legs tested."""
+    """Tests only the legs that the model has scored, and keeps their features."""
 
     method: Learned
     features: PointList = field(init=False)
 
     def rule(self, task: Task) -> Rule:
-        whole = self.method.rule(task)
-        belief, metric = whole.phase().utility.belief, task.space.geometry.metric
-        assert isinstance(belief, LearnedBelief)
-        self.features = belief.record()
-        return Rule(self.method.moves, whole.phase(), metric=metric, window=whole.window)
+        rule = self.method.rule(task)
+        assert isinstance(rule.utility.belief, LearnedBelief)
+        self.features, rule.push_out.most = rule.utility.belief.record(), 0
+        return rule

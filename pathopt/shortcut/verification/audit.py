@@ -2,12 +2,12 @@
 
 A search that trusts so few can creep into an obstacle, or jump a thin one, and then build on that.
 So the path is audited each time the calls have doubled, and at the end. A collision is mended if it
-can be. Otherwise the path goes back to what it was at the last audit, and the belief keeps the
-collision.
+can be. Otherwise the latest shortcuts are undone, and the belief keeps the collision.
 """
 
 from pathopt.core.budget import Budget
 from pathopt.core.jit import Struct, inline
+from pathopt.shortcut.path.history import History
 from pathopt.shortcut.path.polyline import PROVISIONAL, Polyline
 from pathopt.shortcut.verification.mend import Mender
 from pathopt.shortcut.verification.reserve import Reserve
@@ -26,18 +26,18 @@ class Auditor(Struct):
     mender: Mender
     reserve: Reserve
     budget: Budget
-    checkpoint: Polyline
+    history: History
     started: int  # the state checks made before this stretch
     audited: int  # and before the end of its last audit
 
     def __init__(self, mender: Mender, reserve: Reserve) -> None:
         self.mender, self.sampler, self.reserve = mender, mender.sampler, reserve
         self.budget = reserve.budget
-        self.checkpoint = Polyline(mender.splicer.objective.metric, 128)
+        self.history = History(mender.splicer)
 
     def begin(self, path: Polyline) -> None:
         self.started = self.audited = self.budget.states
-        self.checkpoint.take(path, 0, path.size - 1)
+        self.history.clear()
 
     @inline
     def is_due(self, path: Polyline) -> bool:
@@ -52,16 +52,16 @@ class Auditor(Struct):
             a, b = path.points[edge - 1], path.points[edge]
             if path.marks[edge].status != PROVISIONAL or self.sampler.probe(path, a, b, rigour):
                 edge += 1
-            elif not self.sampler.checker.located:
+                continue
+            if not self.sampler.checker.located:
                 break
-            elif mends and self.mender.mend(path, edge, attempts, self.reserve.checks()):
-                outcome, edge, mends = MENDED, self.mender.first + 1, mends - 1
-                self.reserve.update(path)
+            if mends and self.mender.mend(path, edge, attempts, self.reserve.checks()):
+                outcome, edge, mends = max(outcome, MENDED), self.mender.first + 1, mends - 1
+            elif self.history.undo_edge(path, edge):
+                outcome, edge, attempts = ROLLED_BACK, 1, attempts // 2
             else:
-                self.mender.splicer.restore(path, self.checkpoint)
-                self.reserve.update(path)
-                outcome = ROLLED_BACK
                 break
-        self.checkpoint.take(path, 0, path.size - 1)
+            self.reserve.update(path)
+        self.history.mark_audited()
         self.audited = self.budget.states
         return outcome

@@ -2,7 +2,8 @@
 
 A provisional edge will take one motion check. Behind a point checker, every edge that is not yet
 verified will also take its fine samples, and their time. That is most of a tight budget, but it
-shrinks with the path, so a search starts even if the input itself could not be verified within it.
+shrinks with the path. So if even the input could not be verified within the budget, the search goes
+on for as long as it lowers the total.
 """
 
 import math
@@ -11,11 +12,11 @@ from pathopt.core.budget import UNLIMITED, Budget
 from pathopt.core.jit import Struct, inline
 from pathopt.shortcut.path import Candidate
 from pathopt.shortcut.path.polyline import PROVISIONAL, UNCHECKED, VERIFIED, Polyline
-from pathopt.shortcut.recording.smoothed import CONVERGED, MAX_STATE_CHECKS, TIME_LIMIT
+from pathopt.shortcut.recording.smoothed import MAX_STATE_CHECKS, TIME_LIMIT
 from pathopt.shortcut.verification.sampler import Sampler
 
 _MARGIN = 1.2  # on the fine samples, for those that are wasted on an edge that must be mended
-_OPENING = 0.25  # of the budget, which a search of an unchecked input may always use
+_PATIENCE = 0.25  # of the budget: how far the total may rise above its lowest, in that search
 _FOR_MENDING, _WORTH_RESERVING = 4, 20  # motion checks, and the least budget that keeps them
 
 
@@ -27,7 +28,9 @@ class Reserve(Struct):
     counts_samples: bool  # the state checks or the time are limited, behind a point checker
     counts_edges: bool
     samples_per_length: float
-    short_of: int  # the limit that has last left too few samples, as a reason for stopping
+    least_overrun: float  # of the budget, by what has been used and what is needed
+    fell_short: bool  # something has been refused for lack of samples
+    nearest_limit: int  # as a reason for stopping
     input_edges: int  # which are checked outside the budget
     input_length: float
     provisional: int
@@ -54,7 +57,7 @@ class Reserve(Struct):
 
     def begin_search(self, path: Polyline) -> None:
         self.begin_stretch(path)
-        self.short_of = CONVERGED
+        self.fell_short, self.least_overrun = False, math.inf
         self.provisional, self.unchecked = self.stretch_provisional, self.stretch_unchecked
         self.length = self.stretch_length
 
@@ -67,9 +70,12 @@ class Reserve(Struct):
     @inline
     def update(self, stretch: Polyline) -> None:
         """Note that the stretch has changed."""
-        self._add_stretch(-1)
-        self.begin_stretch(stretch)
-        self._add_stretch(1)
+        if self.counts_edges:
+            before = self.length
+            self._add_stretch(-1)
+            self.begin_stretch(stretch)
+            self._add_stretch(1)
+            self.least_overrun = math.inf if self.length > 1.02 * before else self.least_overrun
 
     @inline
     def _add_stretch(self, sign: int) -> None:
@@ -84,32 +90,39 @@ class Reserve(Struct):
         spare = self.input_edges - self.unchecked
         return self.provisional + (max(_FOR_MENDING - spare, 0) if mends else 0)
 
-    def leaves_samples(self, more_length: float) -> bool:
-        """Could the search go on, if this much more length had to be verified?"""
-        budget = self.budget
-        if self.input_edges > 0 and budget.spent() < _OPENING * budget.share:
-            return True
-        states = _MARGIN * self.samples_per_length * (self.length + more_length)
-        seconds = states * self.sampler.seconds_per_state()
-        if budget.elapsed >= budget.share * (budget.time_limit - seconds):
-            self.short_of = TIME_LIMIT
-        elif budget.states >= budget.share * (budget.max_states - states):
-            self.short_of = MAX_STATE_CHECKS
-        else:
-            return True
-        return False
+    def leaves_samples(self) -> bool:
+        """May the search go on?"""
+        overrun = self._overrun(self.length)
+        self.least_overrun = min(self.least_overrun, overrun)
+        return self._allows(overrun)
+
+    def _overrun(self, length: float) -> float:
+        """The part by which the budget falls short, if so much must be verified. Notes the limit."""
+        budget, states = self.budget, _MARGIN * self.samples_per_length * length
+        seconds = budget.elapsed / budget.share + states * self.sampler.seconds_per_state()
+        of_time = seconds / (budget.time_limit + 1e-12)
+        of_states = (budget.states / budget.share + states) / (budget.max_states + 0.5)
+        self.nearest_limit = TIME_LIMIT if of_time > of_states else MAX_STATE_CHECKS
+        return max(of_time, of_states) - 1.0
+
+    def _allows(self, overrun: float) -> bool:
+        is_unavoidable = self.input_edges > 0 and self.least_overrun > 0.0
+        allows = overrun <= (self.least_overrun + _PATIENCE if is_unavoidable else 0.0)
+        self.fell_short |= not allows
+        return allows
 
     def leaves_samples_for(self, path: Polyline, candidate: Candidate) -> bool:
         """Could the path still be verified, with this candidate in it?"""
         first, last = candidate.first, candidate.last
         trimmed = path.marks[last].arc - path.marks[first].arc - candidate.replaced
-        return self.leaves_samples(candidate.length + trimmed - _unverified(path, first, last))
+        more = candidate.length + trimmed - _unverified(path, first, last)
+        return self._allows(self._overrun(self.length + more))
 
     def limit_reached(self, otherwise: int) -> int:
         """The limit on time or on state checks that has stopped a search, if one has."""
         if self.budget.exhausted():
             return TIME_LIMIT if self.budget.late else MAX_STATE_CHECKS
-        return self.short_of if self.short_of != CONVERGED else otherwise
+        return self.nearest_limit if self.fell_short else otherwise
 
     def release(self, share: float) -> None:
         """Release the budget for verifying, and on top of it what checking the input would take."""

@@ -16,7 +16,7 @@ class Tester(Struct):
 
     checker: Checker
     sampler: Sampler
-    rule: Rule  # whose phase sets the prices
+    rule: Rule  # which sets the prices
     trace: TraceLog
     watcher: Watcher
     infeasible: PointList
@@ -34,7 +34,7 @@ class Tester(Struct):
     def test(self, path: Polyline, a: Vector, b: Vector, kind: int) -> bool:
         """Make one check of this kind. Its price is a part of the cost of ``path``."""
         free, length = self.sampler.allows_motion(path, a, b, kind), path.metric.distance(a, b)
-        price = self.rule.phase().utility.prices.of(path, length)
+        price = self.rule.utility.prices.of(path, length)
         self.trace.check(length, price, free, self.checker.budget.states)
         if self.checker.located:
             self.infeasible.append(self.checker.witness)

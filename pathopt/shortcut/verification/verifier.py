@@ -31,7 +31,7 @@ _SEARCH_SHARE, _SEARCH_SHARE_BY_POINTS = 0.8, 0.9
 _WORTH_A_SHARE = 100  # checks; below that, the remaining 20% cannot pay for a second search
 _TESTS_BEFORE_EARLY_CHECK = 60
 # Attempts to mend a collision: during a search, after it, and on an edge that has no alternative.
-_IN_A_SEARCH, _AFTER_A_SEARCH, _ON_THE_INPUT = 8, 16, 400
+_IN_A_SEARCH, _AFTER_A_SEARCH, _ON_THE_INPUT = 12, 16, 400
 
 
 class Verifier(Struct):
@@ -93,7 +93,7 @@ class Verifier(Struct):
     def allows_test(self, path: Polyline, tests: int) -> bool:
         """Is there budget for one more test, and is the input not known to collide?"""
         self.checked_early = self.checked_early or self._check_input_early(path, tests)
-        has_samples = not self.reserve.counts_samples or self.reserve.leaves_samples(0.0)
+        has_samples = not self.reserve.counts_samples or self.reserve.leaves_samples()
         has_checks = self.budget.affords(1 + self.reserve.checks())
         return has_samples and has_checks and not self.input_collides
 
@@ -103,6 +103,11 @@ class Verifier(Struct):
         if not (self.by_points and self.deferral == DEFER_FINE and self.auditor.is_due(path)):
             return False
         return self.auditor.audit(path, FOR_AN_AUDIT, _IN_A_SEARCH) != UNCHANGED
+
+    @inline
+    def before_splice(self, path: Polyline) -> None:
+        if self.by_points and self.deferral == DEFER_FINE:
+            self.auditor.history.before_change(path)
 
     def last_audit_passes(self, path: Polyline) -> bool:
         """Look for what a full check would find, while a failure still costs few calls."""
