@@ -15,7 +15,7 @@ from pathopt.core.errors import PathoptError
 from pathopt.core.jit import inline, interpreted, virtual
 from pathopt.cspaces.checker import COARSE, FULL, Checker, Geometry
 from pathopt.cspaces.metric import Metric, copy
-from pathopt.cspaces.point_queue import PointQueue, verdict
+from pathopt.cspaces.point_queue import BatchQueue, PointQueue, verdict
 
 REFINEMENT = 10  # a sampled motion is accepted only at this many times the resolution
 FINEST = 1e-9  # of the diagonal: the smallest resolution, and the motion that stands for a point
@@ -67,7 +67,7 @@ class Callbacks(Geometry):
         self.queue = self.new_queue()
 
     def new_queue(self) -> PointQueue:
-        return PointQueue(self.ask.is_valid, len(self.low), self.batched)
+        return (BatchQueue if self.batched else PointQueue)(self.ask.is_valid, len(self.low))
 
     def prepared(self) -> "Callbacks":
         twin = self.twin()

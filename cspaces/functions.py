@@ -13,6 +13,7 @@ from pathopt.core.arrays import Flags, Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.callbacks import FINEST, Callbacks, Functions
 from pathopt.cspaces.metric import Metric
+from pathopt.cspaces.point_queue import BatchQueue
 from pathopt.cspaces.space import Space
 
 
@@ -84,11 +85,12 @@ class FunctionSpace(Space):
         self.certifies = clearance is not None
 
     def valid(self, configurations: ArrayLike) -> Flags:
-        if not (self._callbacks.batched and self._callbacks.tests_points):
+        queue = self._callbacks.queue
+        if not (isinstance(queue, BatchQueue) and self._callbacks.tests_points):
             return super().valid(configurations)
         points = self._batch("configurations", configurations)
         free = self.contains(points)
-        free[free] = self._callbacks.queue.ask_batch(points[free])
+        free[free] = queue.ask_batch(points[free])
         return free
 
     def _widened(self, margin: float) -> Space | None:

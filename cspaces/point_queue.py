@@ -61,6 +61,9 @@ class Answers(Struct):
         return slot
 
 
+_NO_ANSWERS = Answers(dimension=0, capacity=0)
+
+
 @inline
 def _equal(a: Vector, b: Vector) -> bool:
     same = True
@@ -84,10 +87,9 @@ class PointQueue(Struct):
     answers: Answers  # empty, unless the queue's owner fills it
     seconds: float  # that the checker has taken, if the budget is timed
 
-    def __init__(self, is_valid: Any, dimension: int, batched: bool) -> None:
-        self.is_valid, self.batched = is_valid, batched
-        self.points = np.empty((_BATCH if batched else _AT_ONCE, dimension))
-        self.answers = Answers(dimension, capacity=1)
+    def __init__(self, is_valid: Any, dimension: int, capacity: int = _AT_ONCE) -> None:
+        self.is_valid, self.points = is_valid, np.empty((capacity, dimension))
+        self.answers = _NO_ANSWERS
 
     @inline
     def clear(self) -> None:
@@ -120,7 +122,7 @@ class PointQueue(Struct):
         if budget.exhausted():
             return False
         count = int(min(size, budget.allowed_states - budget.states))
-        self.free = self._count_free(count)
+        self.free = self.count_free(count)
         self.asked = count if self.batched else min(self.free + 1, count)
         checker.count_states(self.asked, 0)
         budget.step_slowly()
@@ -130,21 +132,28 @@ class PointQueue(Struct):
         return self.free == size
 
     @interpreted
-    def _count_free(self, count: int) -> int:
-        if not self.batched:
-            return self.leading_free(self.points[:count])
-        free = self.ask_batch(points := self.points[:count])
-        points[:] = points[np.argsort(~free, kind="stable")]
-        return int(np.count_nonzero(free))
-
-    def leading_free(self, points: Matrix) -> int:
-        """Ask about the points in turn, and count those before the first that collides."""
-        is_valid = self.is_valid
-        for i in range(len(points)):
+    def count_free(self, count: int) -> int:
+        """Ask about so many points in turn, and count those before the first that collides."""
+        is_valid, points = self.is_valid, self.points
+        for i in range(count):
             answer = is_valid(points[i].copy())
             if answer is not True and answer is not np.True_ and not verdict("is_valid", answer):
                 return i
-        return len(points)
+        return count
+
+
+class BatchQueue(PointQueue):
+    """For a checker that takes (n, d) arrays."""
+
+    def __init__(self, is_valid: Any, dimension: int) -> None:
+        super().__init__(is_valid, dimension, _BATCH)
+        self.batched = True
+
+    def count_free(self, count: int) -> int:
+        """Ask about so many points at once, put the free ones first, and count those."""
+        free = self.ask_batch(points := self.points[:count])
+        points[:] = points[np.argsort(~free, kind="stable")]
+        return int(np.count_nonzero(free))
 
     def ask_batch(self, points: Matrix) -> Flags:
         answer = np.asarray(self.is_valid(points.copy()) if len(points) else [])

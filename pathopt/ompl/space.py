@@ -1,9 +1,9 @@
 """OMPL's states, paths and `SpaceInformation`, as pathopt's arrays and spaces."""
 
+import itertools
 import math
 import threading
 from collections.abc import Callable, Iterator
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -91,7 +91,7 @@ class _ScratchStates(threading.local):
                 )
         self.first, self.second, self.third = (si.allocState() for _ in range(3))
         value = self.space.getValueAddressAtIndex
-        self.size = next(i for i in count() if value(self.first, i) is None)
+        self.size = next(i for i in itertools.count() if value(self.first, i) is None)
         self.for_checking = self.first, self.space.copyFromReals, si.isValid
 
     def read(self, state: Any) -> list[float]:
@@ -151,16 +151,16 @@ class _StateQueue(PointQueue):
     """Hands points to OMPL with no array and no function call of our own for each."""
 
     def __init__(self, ask: Functions, states: _ScratchStates) -> None:
-        super().__init__(ask.is_valid, states.size, batched=False)
+        super().__init__(ask.is_valid, states.size)
         self.states = states
 
-    def leading_free(self, points: Matrix) -> int:
+    def count_free(self, count: int) -> int:
         state, write, is_valid = self.states.for_checking
-        for i, values in enumerate(points.tolist()):
+        for i, values in enumerate(self.points[:count].tolist()):
             write(state, values)
             if not is_valid(state):
                 return i
-        return len(points)
+        return count
 
 
 class _OmplMetric(Metric):

@@ -26,13 +26,12 @@ from pathopt.shortcut.selection.rule import Rule
 from pathopt.shortcut.selection.threshold import AcceptanceThreshold
 from pathopt.shortcut.selection.utility import Utility
 
-MOVES = (Removal(1), CornerCut(2), Bend(3), Detour(4, onset=30), Partial(6, onset=4))
+MOVES = (Removal(1), CornerCut(2), Bend(4), Detour(4, onset=30), Partial(10))
 
 
 class _Defaults(NamedTuple):
     """The settings that depend on what a failed check says, and on what a check takes."""
 
-    price: float  # of a motion check, as a part of the path's cost
     waypoint: float  # what one waypoint fewer is worth, in checks
     failures: float  # see FailureDiscount
     patience: float  # draws without a candidate; far fewer on a tight budget, which asks for speed
@@ -40,10 +39,12 @@ class _Defaults(NamedTuple):
     usual_checks: int  # a budget of n times as many lowers the price n² times
 
 
-_BY_MOTIONS = _Defaults(2.5e-4, 2, 100, 1500, 1.0, 150)
-_BY_POINTS = _Defaults(1e-4, 10, 200, 200, 0.2, 600)  # a check takes only a few calls
-_WITH_ESCAPES = _Defaults(1e-4, 4, 200, 200, 0.2, 600)  # a failed check says what to try next
+_BY_MOTIONS = _Defaults(2, 100, 1500, 1.0, 150)
+_BY_POINTS = _Defaults(10, 200, 200, 0.2, 600)  # a check takes only a few calls
+_WITH_ESCAPES = _Defaults(4, 200, 200, 0.2, 600)  # a failed check says what to try next
 
+# Of a check, as a part of the cost, times the dimension: in more of them, gains come in smaller steps.
+_PRICE = 6e-4
 _MISSED_GAIN = 1.3  # see FailureDiscount
 _TIGHT_WAYPOINT = 1.8e-4  # a waypoint's worth at the usual budget, which rises as that falls
 _PUSH_OUTS = 3
@@ -130,7 +131,7 @@ class Learned:
         checks = task.budget.max_checks
         effort = 1.0 if checks == UNLIMITED else min(max(checks / usual.usual_checks, 1 / 6), 6)
         extra = max(effort, 1)
-        price = self.price or usual.price / extra**2
+        price = self.price or _PRICE / max(task.space.dimension, 2) / extra**2
         # Extra waypoints take checks to move, which a tight budget cannot afford.
         waypoint = max(usual.waypoint * price, _TIGHT_WAYPOINT / effort**2 if effort < 1 else 0)
         draws = self.draws or self._usual_draws(task, usual) * math.sqrt(extra)

@@ -41,6 +41,7 @@ class Bend(Move):
         self.size = 0
 
     def failed(self, path: Polyline, candidate: Candidate) -> None:
+        """Keep the candidate, in place of the one with the lowest priority if that is lower."""
         slot, lowest = self.size, candidate.gain
         for i in range(self.size if self.size == _KEPT else 0):
             self.priorities[i] *= _FADING
