@@ -27,6 +27,9 @@ class Shape(Struct):
     @virtual
     def d(self) -> int: return 4
 
+class Square(Shape):
+    def a(self): return 5
+
 class Holder(Struct):
     shape: Shape
 
@@ -36,11 +39,23 @@ class Holder(Struct):
     @kernel
     def total(self):
         return self.shape.a() + self.shape.b() + self.shape.c() + self.shape.d()
+
+    @kernel
+    def plain(self):
+        return 0
+
+@kernel
+def inner(holder):
+    return holder.total()
+
+@kernel
+def outer(holder):
+    return inner(holder)
 """
 PRELUDE = """
 import sys
 from pathopt.core.jit import backlog, on_compiling
-from pathopt.shapes import Holder
+from pathopt.shapes import Holder, outer
 
 backlog.cores = lambda: 2
 holder = Holder()
@@ -85,6 +100,22 @@ def test_workers_start_only_if_there_is_a_kernel_to_compile(start):
     script = "on_compiling(lambda: print(len(backlog._workers)))\nprint(holder.total())"
     assert start(script).communicate()[0].split() == ["1", "10"]
     assert start(script + "; print(backlog._workers)").communicate()[0].split() == ["10", "[]"]
+
+
+def test_a_kernel_waits_only_if_it_may_call_a_virtual_method(start):
+    script = "print(holder.plain(), len(backlog.tasks), outer(holder), len(backlog.tasks))"
+    for _ in ("compiled", "loaded"):
+        assert start(script).communicate()[0].split() == ["0", "4", "10", "0"]
+
+
+def test_a_struct_is_ready_once_a_running_kernel_could_see_it(start):
+    script = """
+from pathopt.shapes import Square
+holder.total()
+holder.shape = Square()
+print(len(backlog.tasks), holder.total())
+"""
+    assert start(script).communicate()[0].split() == ["0", "14"]
 
 
 @pytest.mark.parametrize("executable", [None, "", "/absent/python", "my-frozen-app"])

@@ -29,11 +29,15 @@ _LOWEST_PRIORITY = 19
 _SERVE = f"from {__name__} import serve; serve()"
 
 tasks: dict[Callable[[int], None], Task] = {}  # by what is to be done with the result
+is_awaited = False  # has any kernel that needs the results been started?
+_shared: set[Task] = set()  # those that workers have been given
 _workers: list["subprocess.Popen[bytes]"] = []
 
 
 def finish() -> None:
     """Do every task. One that is interrupted stays in the backlog."""
+    if not tasks:
+        return
     with global_compiler_lock:
         try:
             for deliver, task in reversed(tasks.copy().items()):
@@ -44,14 +48,15 @@ def finish() -> None:
 
 
 def share() -> None:
-    """Start workers on the tasks, unless that has been done or would be of no use."""
-    todo = list(dict.fromkeys(tasks.copy().values()))
+    """Start workers on the tasks that none has yet, unless that would be of no use."""
+    todo = [task for task in dict.fromkeys(tasks.copy().values()) if task not in _shared]
     count = min(cores() - 1, len(todo) // _TASKS_A_WORKER)
     # Where Python is embedded or frozen, its executable is the application.
-    if _workers or not count or not Path(sys.executable or "").name.lower().startswith("python"):
+    if not count or not Path(sys.executable or "").name.lower().startswith("python"):
         return
     with suppress(OSError, PathoptError):
         cache.require_writable()
+        _shared.update(todo)
         for i in range(count):
             first = i * len(todo) // count
             _start_worker(todo[first:] + todo[:first])
@@ -75,6 +80,7 @@ def _start_worker(todo: list[Task]) -> None:
 
 @atexit.register
 def _stop_workers() -> None:
+    _shared.clear()
     while _workers:
         with _workers.pop() as worker:
             worker.kill()

@@ -16,6 +16,7 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     """The code of one function, which stays as it was lowered until someone needs to run it."""
 
     needs_environment = False
+    calls_unknown_code = False  # a virtual method, or a function that was compiled apart
 
     def __init__(self, generator: Any, name: str) -> None:
         super().__init__(generator, name)
@@ -42,6 +43,12 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
             if not function.is_declaration and function.name not in exports:
                 function.linkage = "linkonce_odr"  # so that it goes, once it has been inlined
         super().finalize()
+
+    def may_call_virtuals(self) -> bool:
+        reached = [self]
+        for library in reached:
+            reached += [c for c in library.callees if isinstance(c, Library) and c not in reached]
+        return any(library.calls_unknown_code for library in reached)
 
     def imports(self) -> list[str]:
         """The symbols that the finished code expects the process to have."""

@@ -27,6 +27,7 @@ from numba.extending import (
 
 from pathopt.core.jit import calls, memory
 from pathopt.core.jit.checks import is_checked
+from pathopt.core.jit.library import Library
 
 _WORD, _INT = ir.IntType(64), ir.IntType(32)
 _WORDS = _WORD.as_pointer()
@@ -87,7 +88,10 @@ class _Pointer(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _unbox(kind: Any, struct: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(struct, "_ready_address")
+    # A kernel that calls no virtual method need not wait for any to be compiled.
+    library = c.context.active_code_library
+    waits = not isinstance(library, Library) or library.may_call_virtuals()
+    address = c.pyapi.object_getattr_string(struct, "_ready_address" if waits else "_address")
     failed, pointer = (
         cgutils.is_null(c.builder, address),
         cgutils.alloca_once(c.builder, c.pyapi.voidptr),

@@ -130,9 +130,8 @@ class Struct:
     @property
     def _ready_address(self) -> int:
         """What a kernel is given. All the virtual methods that it can reach are compiled first."""
-        address = self._address
-        if backlog.tasks:
-            backlog.finish()
+        address, backlog.is_awaited = self._address, True
+        backlog.finish()
         return address
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -227,8 +226,10 @@ class _Reference:
     def _address_of(self, value: Any, kind: Any, owner: Struct) -> int:
         if not isinstance(value, kind.struct):
             raise self._mismatch(owner, reprlib.repr(value))
-        in_use = "_address" in vars(owner)  # so a running kernel may see the value at once
-        return value._ready_address if in_use else value._address  # type: ignore[no-any-return]
+        address: int = value._address
+        if backlog.is_awaited and "_address" in vars(owner):
+            backlog.finish()  # because a running kernel may see the value at once
+        return address
 
     def _mismatch(self, owner: Struct, found: str) -> PathoptError:
         if self.is_array:

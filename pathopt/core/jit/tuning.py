@@ -21,6 +21,7 @@ class TunedLower(lowering.Lower):  # type: ignore[misc]
         super().post_lower()
         source = self.func_ir.func_id.func
         self.library.needs_environment = self.fndesc.env_name in self.module.globals
+        self.library.calls_unknown_code = is_checked() or self._calls_unknown_code()
         if self.flags.no_compile and hasattr(source, "inline"):
             self.function.attributes.add("alwaysinline")
         for kind, value in zip(self.fndesc.argtypes, self.fnargs, strict=True):
@@ -54,6 +55,14 @@ class TunedLower(lowering.Lower):  # type: ignore[misc]
         address, _ = self._locate(array, index)
         item = self._load(value, kind.dtype)
         return self.context.pack_value(self.builder, kind.dtype, item, address, _alignment(kind))
+
+    def _calls_unknown_code(self) -> bool:
+        steps = (step for block in self.function.blocks for step in block.instructions)
+        callees = (step.callee for step in steps if isinstance(step, ir.CallInstr))
+        by_address = any(not isinstance(callee, ir.Function) for callee in callees)
+        return by_address or any(
+            isinstance(t, types.Dispatcher) for t in self.fndesc.typemap.values()
+        )
 
     def _is_plain(self, signature: Any) -> bool:
         """Is this an element or a row of a contiguous array, with no bounds to check?"""
