@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def paused() -> Iterator[None]:
-    """For work that makes many objects and keeps most, which the collector would search in vain."""
+    """For work that makes many objects, which the collector would search again and again."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -15,3 +15,13 @@ def paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+@contextmanager
+def keeping() -> Iterator[None]:
+    """For work that keeps all that it makes, which then goes straight to the oldest generation."""
+    with paused():
+        yield
+        if not gc.get_freeze_count():  # or this would thaw what the application has frozen
+            gc.freeze()
+            gc.unfreeze()

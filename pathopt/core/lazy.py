@@ -15,7 +15,7 @@ def loader(package: str, modules: Mapping[str, Sequence[str]]) -> Callable[[str]
     def load(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        with collector.paused():
+        with collector.keeping():
             value = getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
         setattr(sys.modules[package], name, value)
         return value

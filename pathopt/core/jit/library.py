@@ -16,6 +16,7 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     """The code of one function, which stays as it was lowered until someone needs to run it."""
 
     needs_environment = False
+    only_symbol: str | None = None  # of a function that is only ever called by its address
     calls_unknown_code = False  # a virtual method, or a function that was compiled apart
 
     def __init__(self, generator: Any, name: str) -> None:
@@ -55,6 +56,13 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         values = *self._final_module.functions, *self._final_module.global_variables
         return [v.name for v in values if v.is_declaration and not v.name.startswith("llvm.")]
 
+    def serialize_using_object_code(self) -> Any:
+        """Beside machine code numba keeps bitcode, for callers to inline. It is slow to load."""
+        if self.only_symbol is None:
+            return super().serialize_using_object_code()
+        stub = llvm.parse_assembly(f'define void @"{self.only_symbol}"() {{ unreachable }}')
+        return self.name, "object", (self._get_compiled_object(), stub.as_bitcode())
+
     def _optimize_final_module(self) -> None:
         """numba makes two more rounds of passes, for reference counts that kernels do not have."""
         self._final_module.verify()
@@ -62,5 +70,6 @@ class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
         passes.run(self._final_module, builder)
 
 
-require_hooks(codegen.JITCodeLibrary, "_optimize_final_module")
+require_hooks(codegen.JITCodeLibrary, "_optimize_final_module", "_get_compiled_object")
+require_hooks(codegen.JITCodeLibrary, "serialize_using_object_code")
 require_hooks(codegen.JITCPUCodegen, "_module_pass_manager")

@@ -27,6 +27,8 @@ class TunedLower(lowering.Lower):  # type: ignore[misc]
         for kind, value in zip(self.fndesc.argtypes, self.fnargs, strict=True):
             if hasattr(kind, "struct") and isinstance(value, ir.Argument):
                 memory.mark_readable(value, kind.struct._words)
+        if self.flags.no_cpython_wrapper and not self.flags.no_compile:  # a virtual method
+            self.library.only_symbol = self.fndesc.llvm_func_name
         _hint_loops(self.function, unroll=hasattr(source, "unrolled"))
         memory.mark_data(self.function)
 
