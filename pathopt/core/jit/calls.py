@@ -10,13 +10,14 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, Protocol
 
 from numba import types
-from numba.core import compiler, typing
+from numba.core import cgutils, compiler, typing
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from pathopt.core.jit.checks import is_checked
 from pathopt.core.jit.hooks import require_hooks
+from pathopt.core.jit.library import Library
 from pathopt.core.jit.pipeline import OPTIONS, Pipeline
 
 
@@ -54,11 +55,30 @@ class Direct:
     def emit(self, context: Any, builder: Any, signature: Any, args: Any) -> Any:
         compiled = _compile(self.function, signature.args, is_checked())
         context.add_linking_libs([compiled.library])
-        return context.call_internal(builder, compiled.descriptor, signature, args)
+        if not is_ours(context) or isinstance(signature.return_type, types.Optional):
+            return context.call_internal(builder, compiled.descriptor, signature, args)
+        function = context.declare_function(builder.module, compiled.descriptor)
+        return call_briefly(context, builder, function, signature, args)
 
     @functools.cached_property
     def _parameters(self) -> inspect.Signature:
         return inspect.signature(self.function)
+
+
+def is_ours(context: Any) -> bool:
+    """Is the caller the package's own unchecked code, which catches no exception?"""
+    return isinstance(context.active_code_library, Library) and not is_checked()
+
+
+def call_briefly(context: Any, builder: Any, function: Any, signature: Any, args: Any) -> Any:
+    """numba's convention in fewer instructions: an exception is simply passed on."""
+    result = cgutils.alloca_once(builder, function.function_type.args[0].pointee)
+    _, exception, *_ = builder.function.args
+    packed = context.get_arg_packer(signature.args).as_arguments(builder, args)
+    status = builder.call(function, [result, exception, *packed])
+    with cgutils.if_unlikely(builder, builder.icmp_signed("!=", status, status.type(0))):
+        builder.ret(status)
+    return context.get_returned_value(builder, signature.return_type, builder.load(result))
 
 
 class _Compiled(NamedTuple):

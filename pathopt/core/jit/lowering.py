@@ -198,6 +198,8 @@ class Virtual(_Declared):
         name, declared, word = self.name, self.declared(), self.word
         convention, types_ = context.call_conv, (declared.return_type, declared.args)
         pointer = _word(builder, args[0], word, convention.get_function_type(*types_).as_pointer())
+        if calls.is_ours(context):
+            return calls.call_briefly(context, builder, builder.load(pointer), declared, args)
         with _guarding(context, builder, name, declared, args) if is_checked() else nullcontext():
             status, result = convention.call_function(builder, builder.load(pointer), *types_, args)
         with cgutils.if_unlikely(builder, status.is_error):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from numba.core import compiler, compiler_machinery, typed_passes, untyped_passes
+from numba.core.errors import TypingError
 
 from pathopt.core import collector, progress
 from pathopt.core.jit import inference, memory
@@ -43,6 +44,10 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         if is_user_code(function) or is_checked():
             state.flags.boundscheck = True
             state.targetctx = state.targetctx.subtarget(enable_boundscheck=True)
+        elif function.__code__.co_exceptiontable:
+            raise TypingError(
+                f"{function.__qualname__} is unchecked, so it can have no try or with"
+            )
         else:
             state.typingctx = inference.remembering(state.typingctx)
             state.targetctx = state.targetctx.subtarget(
