@@ -15,8 +15,6 @@ failing. The `Verifier` decides how thoroughly a leg is checked now, and keeps e
 for the checks that it defers.
 """
 
-import math
-
 from pathopt.core.budget import UNLIMITED, Budget
 from pathopt.core.jit import Struct, inline
 from pathopt.core.random import Stream
@@ -81,18 +79,12 @@ class Loop(Struct):
         """Find a candidate that is worth testing. Returns False if there is none."""
         if path.size == 2 and not self.objective.is_users:
             return False  # a straight line is already the shortest
-        if self._retry(path, self.candidates[self.best]):
-            return True
-        while not self._propose_and_score(path):
-            if not self.rule.next_phase(path):
-                return False
-        return True
+        return self._retry(path, self.candidates[self.best]) or self._propose_and_score(path)
 
     @inline
     def _propose_and_score(self, path: Polyline) -> bool:
         """Draw candidates until the threshold accepts the best of them, or gives up."""
-        moves, phase = self.rule.moves, self.rule.phase()
-        utility, threshold = phase.utility, phase.threshold
+        moves, utility, threshold = self.rule.moves, self.rule.utility, self.rule.threshold
         price, found, highest, drawn = utility.prices.charged(path, 0.0), False, 0.0, 0
         moves.weigh(self.rounds)
         self.rounds += 1
@@ -118,9 +110,9 @@ class Loop(Struct):
         for n in range(candidate.size):
             i = legs[n].order
             if not legs[i].known:
-                candidate.record_outcome(i, self.tester.test(path, points[i], points[i + 1], kind))
-                chance = legs[i].chance if self.rule.phase_index == 0 else math.nan
-                self.tester.trace.attribute(candidate.move_index, chance)
+                free = self.tester.test(path, points[i], points[i + 1], kind)
+                candidate.record_outcome(i, free, self.checker)
+                self.tester.trace.attribute(candidate.move_index, legs[i].chance)
                 self.rule.observe(path, candidate, i, self.checker)
             if not legs[i].free or self.budget.late:
                 return False
@@ -138,6 +130,7 @@ class Loop(Struct):
         tested, trimmed = self.verifier.new_statuses()
         candidate.lay_out(path, self.objective, tested, trimmed, self.splicer.patch)
         if self.verifier.accepts(path, candidate, self.splicer.patch):
+            self.verifier.before_splice(path)
             self.splicer.splice(path, candidate.first, candidate.last)
             self.verifier.reserve.update(path)
             self.rule.moves.follow(candidate)
@@ -145,7 +138,7 @@ class Loop(Struct):
     @inline
     def _retry(self, path: Polyline, failed: Candidate) -> bool:
         """Push the candidate that has just failed out of its collision, if that still pays."""
-        push_out, utility = self.rule.push_out, self.rule.phase().utility
+        push_out, utility = self.rule.push_out, self.rule.utility
         if push_out.apply(path, failed, self.stream, self.checker.geometry):
             failed.measure(path, self.objective)
             price = failed.size * utility.prices.charged(path, 0.0)
@@ -164,4 +157,6 @@ class Loop(Struct):
 
     @inline
     def _fits(self, path: Polyline, candidate: Candidate) -> bool:
-        return self.splicer.has_room_for(candidate) and self.verifier.has_samples_for(path, candidate)
+        return self.splicer.has_room_for(candidate) and self.verifier.has_samples_for(
+            path, candidate
+        )

@@ -37,11 +37,11 @@ class _Altered:
 
 
 def _use_the_papers_belief(rule: Rule, task: Task) -> None:
-    rule.phase().utility.belief = Greedy().rule(task).phase().utility.belief
+    rule.utility.belief = Greedy().rule(task).utility.belief
 
 
 def _stop_adapting(rule: Rule, task: Task) -> None:
-    belief = rule.phase().utility.belief
+    belief = rule.utility.belief
     assert isinstance(belief, LearnedBelief)
     belief.learning_rate = 0.0
 

@@ -7,7 +7,6 @@ import numpy as np
 from pathopt.core.arrays import SingleMatrix, Vector
 from pathopt.core.jit import inline, lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH, Lanes
-from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.metric import Metric
 from pathopt.shortcut.beliefs.blocks import PointBlocks
 
@@ -27,13 +26,6 @@ class Collisions(PointBlocks):
         dimension = len(metric.weights)
         self.middle = np.empty(dimension)
         self.offsets, self.direction_sums = np.zeros((2, dimension, SINGLE_WIDTH), np.float32)
-
-    @inline
-    def add_failure(self, a: Vector, b: Vector, checker: Checker) -> None:
-        """Add where a segment collided or, if the checker did not say, its middle."""
-        if not checker.located:
-            self.metric.interpolate(a, b, 0.5, self.middle)
-        self.add(checker.witness if checker.located else self.middle)
 
     @inline
     def gap(self, a: Vector, b: Vector) -> float:

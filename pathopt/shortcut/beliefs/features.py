@@ -68,7 +68,7 @@ class Evidence(Collisions):
         if not candidate.legs[leg].free:
             self.failures += 1
             self.unlocated += not checker.located
-            self.add_failure(candidate.points[leg], candidate.points[leg + 1], checker)
+            self.add(candidate.hit)
 
     @inline
     def describe(self, path: Polyline, candidate: Candidate, leg: int) -> Features:

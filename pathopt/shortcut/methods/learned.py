@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,33 +12,43 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.budget import UNLIMITED
 from pathopt.core.errors import PathoptError
+from pathopt.cspaces.space import Space
 from pathopt.shortcut.beliefs.belief import LegBelief
 from pathopt.shortcut.beliefs.estimator import Estimate, Estimator, FunctionEstimator
 from pathopt.shortcut.beliefs.learned import LEARNING_RATE, LearnedBelief
 from pathopt.shortcut.beliefs.model import Model
 from pathopt.shortcut.methods.method import Task
-from pathopt.shortcut.moves import CornerCut, Detour, Move, Partial, Removal
+from pathopt.shortcut.moves import Bend, CornerCut, Detour, Move, Partial, Removal
 from pathopt.shortcut.recording.smoothed import Smoothed
 from pathopt.shortcut.selection.discount import FailureDiscount
 from pathopt.shortcut.selection.prices import Prices
-from pathopt.shortcut.selection.rule import Phase, Rule
+from pathopt.shortcut.selection.rule import Rule
 from pathopt.shortcut.selection.threshold import AcceptanceThreshold
 from pathopt.shortcut.selection.utility import Utility
 
-MOVES = (Removal(1), CornerCut(2), Detour(6, onset=30), Partial(0.5, onset=20))
+MOVES = (Removal(1), CornerCut(2), Bend(3), Detour(4, onset=30), Partial(6, onset=4))
 
-# With a model.
-_PRICE = 9e-5
-_FAILURES, _MISSED_GAIN = 200, 1.3  # see FailureDiscount
-_PATIENCE = 1500  # draws without a candidate; far fewer on a tight budget, which asks for speed
-_USUAL_BUDGET = 150  # checks; a budget of n times as many lowers the price n² times
+
+class _Defaults(NamedTuple):
+    """The settings that depend on what a failed check says, and on what a check takes."""
+
+    price: float  # of a motion check, as a part of the path's cost
+    waypoint: float  # what one waypoint fewer is worth, in checks
+    failures: float  # see FailureDiscount
+    patience: float  # draws without a candidate; far fewer on a tight budget, which asks for speed
+    draws: float  # for a test, as a part of what the space's check_cost calls for
+    usual_checks: int  # a budget of n times as many lowers the price n² times
+
+
+_BY_MOTIONS = _Defaults(2.5e-4, 2, 100, 1500, 1.0, 150)
+_BY_POINTS = _Defaults(1e-4, 10, 200, 200, 0.2, 600)  # a check takes only a few calls
+_WITH_ESCAPES = _Defaults(1e-4, 4, 200, 200, 0.2, 600)  # a failed check says what to try next
+
+_MISSED_GAIN = 1.3  # see FailureDiscount
+_TIGHT_WAYPOINT = 1.8e-4  # a waypoint's worth at the usual budget, which rises as that falls
+_PUSH_OUTS = 3
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
-# With no model.
 _MODEL_FREE_PRICE, _MODEL_FREE_FAILURES, _MODEL_FREE_PATIENCE = 2e-3, 20, 20
-# Where a failed candidate can be pushed out: an opening phase, and then an exploring one.
-_OPENING_PRICE, _OPENING_DRAWS, _SHORT_PATIENCE = 1e-3, 4, 50
-_EXPLORING_FAILURES, _USUAL_EXPLORING_BUDGET = 50, 1500
-_FEW_PUSH_OUTS, _MANY_PUSH_OUTS = 2, 10
 
 _WINDOW = 32  # waypoints
 _REMEMBERED = 4096  # collisions
@@ -47,8 +57,6 @@ _REMEMBERED = 4096  # collisions
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Learned:
     """The default method, in which several moves compete by p·gain − price, with p from a model.
-
-    On an arm the model only starts the run, which then explores without it.
 
     Args:
         price: what a check costs, as a fraction of the path's length or cost. The run stops when
@@ -107,50 +115,29 @@ class Learned:
 
     def rule(self, task: Task) -> Rule:
         """Build the decision rule for one thread."""
-        if self.model is None:
-            phases = [self._model_free_phase()]
-        elif task.space.geometry.guides:
-            phases = [self._opening_phase(task), self._exploring_phase(task)]
-        else:
-            phases = [self._model_phase(task)]
-        return Rule(self.moves, *phases, metric=task.space.geometry.metric, window=_WINDOW)
+        parts = self._without_model() if self.model is None else self._with_model(task)
+        metric = task.space.geometry.metric
+        return Rule(self.moves, *parts, metric=metric, push_outs=_PUSH_OUTS, window=_WINDOW)
 
-    def _model_free_phase(self) -> Phase:
+    def _without_model(self) -> tuple[Utility, AcceptanceThreshold]:
         price = self.price or _MODEL_FREE_PRICE
         discount = FailureDiscount(len(self.moves), _MODEL_FREE_FAILURES)
-        utility = Utility(LegBelief(), Prices(check=price, waypoint=price), discount)
         threshold = AcceptanceThreshold.best_of(self.draws or 1, patience=_MODEL_FREE_PATIENCE)
-        return Phase(utility, threshold, _FEW_PUSH_OUTS)
+        return Utility(LegBelief(), Prices(check=price, waypoint=price), discount), threshold
 
-    def _model_phase(self, task: Task) -> Phase:
-        effort = _effort(task, _USUAL_BUDGET, least=1 / 6, most=6)
-        price = self.price or _PRICE / max(effort, 1) ** 2
+    def _with_model(self, task: Task) -> tuple[Utility, AcceptanceThreshold]:
+        usual = _defaults(task.space)
+        checks = task.budget.max_checks
+        effort = 1.0 if checks == UNLIMITED else min(max(checks / usual.usual_checks, 1 / 6), 6)
+        extra = max(effort, 1)
+        price = self.price or usual.price / extra**2
         # Extra waypoints take checks to move, which a tight budget cannot afford.
-        waypoint = 2 * max(price, _PRICE / effort**2 if effort < 1 else 0)
-        draws = self.draws or self._usual_draws(task) * math.sqrt(max(effort, 1))
-        patience = int(5 * draws + _PATIENCE * min(effort, 1.5) ** 3)
-        utility = self._model_utility(task, Prices(check=price, waypoint=waypoint))
-        return Phase(utility, AcceptanceThreshold.adaptive(draws, patience=patience))
-
-    def _opening_phase(self, task: Task) -> Phase:
-        """Takes the large gains in few checks, and leaves the rest to exploring."""
-        price, draws = max(self.price or 0.0, _OPENING_PRICE), self.draws or _OPENING_DRAWS
-        utility = self._model_utility(task, Prices(check=price, waypoint=2 * price))
-        threshold = AcceptanceThreshold.adaptive(draws, patience=_SHORT_PATIENCE)
-        return Phase(utility, threshold, _FEW_PUSH_OUTS)
-
-    def _exploring_phase(self, task: Task) -> Phase:
-        """Ignores the model, because even a leg that is sure to fail shows what to try next."""
-        effort = _effort(task, _USUAL_EXPLORING_BUDGET, least=1, most=20)
-        price = self.price or _PRICE / effort
-        prices = Prices(check=price, waypoint=max(price, _OPENING_PRICE / effort))
-        discount = FailureDiscount(len(self.moves), _EXPLORING_FAILURES * effort)
-        threshold = AcceptanceThreshold.best_of(1, patience=int(_SHORT_PATIENCE * effort))
-        return Phase(Utility(LegBelief(), prices, discount), threshold, _MANY_PUSH_OUTS)
-
-    def _model_utility(self, task: Task, prices: Prices) -> Utility:
-        discount = FailureDiscount(len(self.moves), _FAILURES, _MISSED_GAIN)
-        return Utility(self._belief(task), prices, discount)
+        waypoint = max(usual.waypoint * price, _TIGHT_WAYPOINT / effort**2 if effort < 1 else 0)
+        draws = self.draws or self._usual_draws(task, usual) * math.sqrt(extra)
+        patience = int(5 * draws + usual.patience * min(effort, 1.5) ** 3)
+        discount = FailureDiscount(len(self.moves), usual.failures * extra, _MISSED_GAIN * extra)
+        utility = Utility(self._belief(task), Prices(check=price, waypoint=waypoint), discount)
+        return utility, AcceptanceThreshold.adaptive(draws, patience=patience)
 
     def _belief(self, task: Task) -> LearnedBelief:
         names = [move.name for move in self.moves]
@@ -166,14 +153,14 @@ class Learned:
     def _known(self, more: Matrix) -> Matrix:
         return np.concatenate([inputs.points("collisions", self.collisions, more.shape[1]), more])
 
-    def _usual_draws(self, task: Task) -> float:
+    def _usual_draws(self, task: Task, usual: _Defaults) -> float:
         calls_python = task.custom_cost or task.space.geometry.metric.calls_python
         if calls_python or not isinstance(self.model, Model):
             return _DRAWS_THROUGH_PYTHON
-        return min(max(4 * task.space.check_cost**0.5, 2), 1000)
+        return min(max(4 * task.space.check_cost**0.5 * usual.draws, 4), 1000)
 
 
-def _effort(task: Task, usual_checks: int, *, least: float, most: float) -> float:
-    """The budget as a multiple of a usual one; 1 if there is no limit."""
-    checks = task.budget.max_checks
-    return 1 if checks == UNLIMITED else min(max(checks / usual_checks, least), most)
+def _defaults(space: Space) -> _Defaults:
+    if space.geometry.guides:
+        return _WITH_ESCAPES
+    return _BY_POINTS if space.geometry.knows_only_points else _BY_MOTIONS

@@ -13,7 +13,7 @@ from pathopt.shortcut.methods.method import Task
 from pathopt.shortcut.moves import UniformChord, WaypointChord
 from pathopt.shortcut.selection.discount import FailureDiscount
 from pathopt.shortcut.selection.prices import Prices
-from pathopt.shortcut.selection.rule import Phase, Rule
+from pathopt.shortcut.selection.rule import Rule
 from pathopt.shortcut.selection.threshold import AcceptanceThreshold
 from pathopt.shortcut.selection.utility import Utility
 
@@ -41,9 +41,9 @@ class RandomShortcuts:
         utility = Utility(
             LegBelief(), Prices(length=self.cost_rate, ignored=True), FailureDiscount(1)
         )
-        phase = Phase(utility, AcceptanceThreshold.best_of(1, patience=1000))
+        threshold = AcceptanceThreshold.best_of(1, patience=1000)
         metric = task.space.geometry.metric
-        return Rule([UniformChord()], phase, metric=metric, most_tests=self.iterations)
+        return Rule([UniformChord()], utility, threshold, metric=metric, most_tests=self.iterations)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,8 +91,6 @@ class Greedy:
             histogram = Histogram.of(space)
         belief = HistogramBelief(histogram, self.alpha / space.extent, task.infeasible, metric)
         utility = Utility(belief, Prices(length=self.cost_rate), FailureDiscount(2))
-        phase = Phase(
-            utility, AcceptanceThreshold.best_of(self.candidates, patience=self.candidates)
-        )
+        threshold = AcceptanceThreshold.best_of(self.candidates, patience=self.candidates)
         moves = UniformChord(9), WaypointChord(1)
-        return Rule(moves, phase, metric=metric, most_tests=self.iterations)
+        return Rule(moves, utility, threshold, metric=metric, most_tests=self.iterations)

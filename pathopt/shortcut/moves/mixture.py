@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pathopt.core.arrays import Vector
+from pathopt.core.arrays import Flags, Vector
 from pathopt.core.jit import Struct, inline
 from pathopt.core.random import Stream
 from pathopt.cspaces.metric import Metric
@@ -17,10 +17,12 @@ class Mixture(Struct):
     """The moves of one run, in one thread."""
 
     each: tuple[Move, ...]
+    applies: Flags  # in this space
     cumulative: Vector  # of their weights, for now
 
     def __init__(self, moves: Sequence[Move], metric: Metric) -> None:
         self.each = tuple(prepare(move, metric) for move in moves)
+        self.applies = np.array([move.least_dimension <= len(metric.low) for move in moves])
         self.cumulative, self.names = np.empty(len(moves)), [move.name for move in self.each]
 
     def begin(self) -> None:
@@ -32,7 +34,7 @@ class Mixture(Struct):
         """Give each move the weight that it has after so many tests."""
         total = 0.0
         for i in range(len(self.each)):
-            total += self.each[i].weight_after(tests)
+            total += self.each[i].weight_after(tests) if self.applies[i] else 0.0
             self.cumulative[i] = total
 
     @inline
@@ -43,7 +45,11 @@ class Mixture(Struct):
         for i in range(last):
             index += drawn >= self.cumulative[i]
         out.move_index = index
-        return self.each[index].propose(path, stream, out)
+        return self.applies[index] and self.each[index].propose(path, stream, out)
+
+    def failed(self, path: Polyline, candidate: Candidate) -> None:
+        for i in range(len(self.each)):
+            self.each[i].failed(path, candidate)
 
     def follow(self, candidate: Candidate) -> None:
         for i in range(len(self.each)):

@@ -17,6 +17,7 @@ class Move(Struct):
     """
 
     name: ClassVar[str]
+    least_dimension: ClassVar[int] = 1  # in fewer dimensions, it is never drawn
     weight: float
     onset: int
 
@@ -53,7 +54,7 @@ class Move(Struct):
 
     @virtual
     def failed(self, path: Polyline, candidate: Candidate) -> None:
-        """Note that a leg of one of this move's candidates collides."""
+        """Note that a leg of a candidate, of this move or another, collides."""
 
     @virtual
     def follow(self, candidate: Candidate) -> None:

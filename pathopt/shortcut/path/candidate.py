@@ -7,8 +7,8 @@ import numpy as np
 
 from pathopt.core.arrays import Matrix, Vector, layout
 from pathopt.core.jit import Struct, inline
-from pathopt.cspaces.checker import Geometry
-from pathopt.cspaces.metric import copy
+from pathopt.cspaces.checker import Checker, Geometry
+from pathopt.cspaces.metric import Metric, copy
 from pathopt.shortcut.path.objective import Objective
 from pathopt.shortcut.path.polyline import UNCHECKED, Polyline
 
@@ -48,10 +48,14 @@ class Candidate(Struct):
     head_cost: float
     tail_cost: float
     gain: float
+    failed_leg: int
+    hit: Vector  # where that leg collides, or its middle if the checker did not say
+    moved: Vector  # working memory
 
     def __init__(self, dimension: int) -> None:
         self.points = np.empty((MOST_LEGS + 1, dimension))
         self.legs = np.empty(MOST_LEGS, _LEG)
+        self.hit, self.moved = np.empty((2, dimension))
 
     @inline
     def span(self, path: Polyline, start: float, end: float, legs: int) -> None:
@@ -71,10 +75,28 @@ class Candidate(Struct):
         self.first, self.last = other.first, other.last
         self.size, self.move_index, self.length = other.size, other.move_index, other.length
         self.start_arc, self.replaced, self.gain = other.start_arc, other.replaced, other.gain
+        self.failed_leg = other.failed_leg
+        copy(other.hit, self.hit)
+        self.take_legs(other)
+
+    def take_legs(self, other: "Candidate") -> None:
+        """Copy the points and the legs of a candidate that has as many."""
         copy(other.points[0], self.points[0])
         for i in range(other.size):
             copy(other.points[i + 1], self.points[i + 1])
             self.legs[i] = other.legs[i]
+
+    def follow(self, spliced: "Candidate") -> bool:
+        """Keep the arcs and the gain true of a path that has changed. False if that ends its use."""
+        start, end = spliced.start_arc, spliced.start_arc + spliced.replaced
+        longer = spliced.length - spliced.replaced
+        if self.start_arc >= end:
+            self.start_arc += longer
+        elif self.start_arc <= start and end <= (self.start_arc + self.replaced) * (1 + 1e-12):
+            self.replaced, self.gain = self.replaced + longer, self.gain - spliced.gain
+        elif self.start_arc + self.replaced > start:
+            return False
+        return self.gain > 0.0
 
     @inline
     def is_inside(self, geometry: Geometry) -> bool:
@@ -102,6 +124,21 @@ class Candidate(Struct):
         copy(q, self.points[leg + 1])
         self.size += 1
 
+    def move_point(self, metric: Metric, point: int, step: Vector, scale: float) -> None:
+        """Move a point between two legs by a multiple of a step in the chart."""
+        for k in range(len(step)):
+            self.moved[k] = scale * step[k]
+        metric.displace(self.points[point], self.moved)
+        copy(self.moved, self.points[point])
+        self.legs[point - 1].known = self.legs[point].known = False
+
+    def drop_point(self, point: int) -> None:
+        """Make one leg of the two that meet at this point."""
+        self.size -= 1
+        for i in range(point, self.size + 1):
+            copy(self.points[i + 1], self.points[i])
+            self.legs[i - 1].known = i > point and self.legs[i].known
+
     @inline
     def clear_outcomes(self) -> None:
         """Before any leg is tested, only the known ones are free."""
@@ -109,8 +146,23 @@ class Candidate(Struct):
             self.legs[i].free = self.legs[i].known
 
     @inline
-    def record_outcome(self, leg: int, free: bool) -> None:
+    def record_outcome(self, leg: int, free: bool, checker: Checker) -> None:
         self.legs[leg].free = free
+        if free:
+            return
+        self.failed_leg = leg
+        if checker.located:
+            copy(checker.witness, self.hit)
+        else:
+            checker.geometry.metric.interpolate(
+                self.points[leg], self.points[leg + 1], 0.5, self.hit
+            )
+
+    @inline
+    def know_free_legs(self) -> None:
+        """Before it is tried again: the legs that have passed need no new test."""
+        for i in range(self.size):
+            self.legs[i].known = self.legs[i].free
 
     @inline
     def set_chance(self, leg: int, chance: float) -> None:

@@ -72,6 +72,17 @@ class Polyline(PointList):
         return float(edge + min(1.0, max(0.0, (arc - before) / (after - before))))
 
     @inline
+    def place_near(self, arc: float) -> float:
+        """The same for a remembered length, which may miss a waypoint by a rounding error."""
+        place = self.place_at(arc)
+        waypoint = int(place + 0.5)
+        return (
+            float(waypoint)
+            if abs(self.marks[waypoint].arc - arc) < 1e-12 * self.length()
+            else place
+        )
+
+    @inline
     def point_at(self, place: float, out: Vector) -> None:
         before, after = int(place), min(int(place) + 1, self.size - 1)
         self.metric.interpolate(self.points[before], self.points[after], place - before, out)

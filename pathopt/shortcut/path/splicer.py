@@ -33,7 +33,8 @@ class Splicer(Struct):
         path.splice(first, last, self.patch)
         self.trace.change(path.length() - length, path.cost() - cost)
 
-    def restore(self, path: Polyline, earlier: Polyline) -> None:
-        """Go back to an earlier state of the path."""
-        self.trace.change(earlier.length() - path.length(), earlier.cost() - path.cost())
-        path.take(earlier, 0, earlier.size - 1)
+    def restore(self, path: Polyline, earlier: Polyline, first: int, last: int) -> None:
+        """Go back to an earlier state of the path, which lies between two waypoints of another."""
+        length, cost = path.length(), path.cost()
+        path.take(earlier, first, last)
+        self.trace.change(path.length() - length, path.cost() - cost)
