@@ -27,6 +27,7 @@ from numba.extending import (
 
 from pathopt.core.jit import calls, memory
 from pathopt.core.jit.checks import is_checked
+from pathopt.core.jit.library import Library
 
 _WORD, _INT = ir.IntType(64), ir.IntType(32)
 _WORDS = _WORD.as_pointer()
@@ -87,7 +88,10 @@ class _Pointer(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _unbox(kind: Any, struct: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(struct, "_ready_address")
+    # A kernel that calls no virtual method need not wait for any to be compiled.
+    library = c.context.active_code_library
+    waits = not isinstance(library, Library) or library.may_call_virtuals()
+    address = c.pyapi.object_getattr_string(struct, "_ready_address" if waits else "_address")
     failed, pointer = (
         cgutils.is_null(c.builder, address),
         cgutils.alloca_once(c.builder, c.pyapi.voidptr),
@@ -194,6 +198,8 @@ class Virtual(_Declared):
         name, declared, word = self.name, self.declared(), self.word
         convention, types_ = context.call_conv, (declared.return_type, declared.args)
         pointer = _word(builder, args[0], word, convention.get_function_type(*types_).as_pointer())
+        if calls.is_ours(context):
+            return calls.call_briefly(context, builder, builder.load(pointer), declared, args)
         with _guarding(context, builder, name, declared, args) if is_checked() else nullcontext():
             status, result = convention.call_function(builder, builder.load(pointer), *types_, args)
         with cgutils.if_unlikely(builder, status.is_error):

@@ -21,11 +21,14 @@ class TunedLower(lowering.Lower):  # type: ignore[misc]
         super().post_lower()
         source = self.func_ir.func_id.func
         self.library.needs_environment = self.fndesc.env_name in self.module.globals
+        self.library.calls_unknown_code = is_checked() or self._calls_unknown_code()
         if self.flags.no_compile and hasattr(source, "inline"):
             self.function.attributes.add("alwaysinline")
         for kind, value in zip(self.fndesc.argtypes, self.fnargs, strict=True):
             if hasattr(kind, "struct") and isinstance(value, ir.Argument):
                 memory.mark_readable(value, kind.struct._words)
+        if self.flags.no_cpython_wrapper and not self.flags.no_compile:  # a virtual method
+            self.library.only_symbol = self.fndesc.llvm_func_name
         _hint_loops(self.function, unroll=hasattr(source, "unrolled"))
         memory.mark_data(self.function)
 
@@ -54,6 +57,14 @@ class TunedLower(lowering.Lower):  # type: ignore[misc]
         address, _ = self._locate(array, index)
         item = self._load(value, kind.dtype)
         return self.context.pack_value(self.builder, kind.dtype, item, address, _alignment(kind))
+
+    def _calls_unknown_code(self) -> bool:
+        steps = (step for block in self.function.blocks for step in block.instructions)
+        callees = (step.callee for step in steps if isinstance(step, ir.CallInstr))
+        by_address = any(not isinstance(callee, ir.Function) for callee in callees)
+        return by_address or any(
+            isinstance(t, types.Dispatcher) for t in self.fndesc.typemap.values()
+        )
 
     def _is_plain(self, signature: Any) -> bool:
         """Is this an element or a row of a contiguous array, with no bounds to check?"""
