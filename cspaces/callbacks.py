@@ -6,7 +6,6 @@ import reprlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs

@@ -123,7 +123,7 @@ class Metric(Struct):
         return max(apart - t * (2 * along - t * squared), 0.0)
 
     def turn_across(self, a: Vector, b: Vector, step: Vector) -> bool:
-        """Make a step in the chart a unit vector at right angles to a motion, if it has a part so."""
+        """Make a step in the chart a unit vector across a motion. False if it has no such part."""
         along, squared, norm = 0.0, 1e-300, 0.0
         for k in range(len(step)):
             along += step[k] * self.offset(a, b, k)

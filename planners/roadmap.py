@@ -124,7 +124,7 @@ class _RoadmapGraph(Neighbours):
 
     @kernel
     def grow(self, planner: PlannerBase, samples: int) -> None:
-        planner.checker.restart()
+        planner.checker.budget.restart()
         for _ in range(samples):
             self._sample(planner, True)
 

@@ -26,7 +26,7 @@ FREE, COLLIDES, INFINITE_COST = range(3)
 
 _USUAL_CHECKS, _USUAL_WAYPOINTS = 128, 16  # of a path; these only size arrays
 _CHEAP_MENDS = 2e-4  # of the cost
-_MOST_ROLLBACKS = 2  # at the end of a stretch, after which it is not searched again
+_MOST_ROLLBACKS = 6  # at the end of a stretch, after which it is not searched again
 _WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is swept once more
 
 
@@ -120,21 +120,32 @@ class Smoother(Struct):
     def _search_and_verify(self) -> int:
         """Search with checks deferred, then make them. If that goes badly, defer fewer."""
         verifier, path, fallback = self.verifier, self.route.whole, self.fallback
-        for deferral in range(verifier.most_deferral(), DEFER_NOTHING):
+        deferral = verifier.most_deferral()
+        if deferral < DEFER_NOTHING:
             fallback.take(path, 0, path.size - 1)
+        while deferral < DEFER_NOTHING:
             stop = self._search(verifier.defer(deferral, path))
             if verifier.input_collides:
                 return stop
-            unverified_cost = path.cost()
-            if not (verifier.verify(path) and path.cost() <= fallback.cost() * (1 + 1e-14)):
-                self.loop.splicer.restore(path, fallback, 0, fallback.size - 1)
-            elif verifier.by_points:  # another search would have to sample the path finely again
+            unverified_cost, failed_edge = path.cost(), verifier.verify(path)
+            if failed_edge or path.cost() > fallback.cost() * (1 + 1e-14):
+                deferral = self._fall_back(deferral, failed_edge)
+                continue
+            # Another search pays if it can use a reserve, or win back what mending has cost.
+            has_lost = deferral == DEFER_FINE and path.cost() > unverified_cost * (1 + _CHEAP_MENDS)
+            if verifier.by_points or not (stop >= MAX_CHECKS or has_lost):
                 return stop
-            elif stop >= MAX_CHECKS:
-                break
-            elif deferral != DEFER_FINE or path.cost() <= unverified_cost * (1 + _CHEAP_MENDS):
-                return stop
+            fallback.take(path, 0, path.size - 1)
+            deferral = DEFER_NOTHING if stop >= MAX_CHECKS else deferral + 1
         return self._search(verifier.defer(DEFER_NOTHING, path))
+
+    def _fall_back(self, deferral: int, failed_edge: int) -> int:
+        """Give up a result that could not be verified, and say what the next search may defer."""
+        path, fallback = self.route.whole, self.fallback
+        tries_again = deferral == DEFER_FINE and self.verifier.tester.sampler.distrust()
+        if not (tries_again and failed_edge and self.verifier.undo(path, failed_edge)):
+            self.loop.splicer.restore(path, fallback, 0, fallback.size - 1)
+        return deferral if tries_again else deferral + 1
 
     def _search(self, share: float) -> int:
         """Shorten the whole path on this share of the budget, and then in windows if it is long."""
@@ -165,7 +176,7 @@ class Smoother(Struct):
     def _shorten(self, stretch: Polyline) -> int:
         start, end = stretch.points[0], stretch.points[stretch.size - 1]
         if stretch.metric.distance(start, end) > 0.0:
-            self.verifier.begin_stretch(stretch)
+            self.verifier.begin_stretch(stretch, stretch.size == self.route.whole.size)
             stop = CONVERGED
             for _ in range(_MOST_ROLLBACKS):
                 stop = self.loop.shorten(stretch)

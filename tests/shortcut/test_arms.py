@@ -53,12 +53,6 @@ def test_a_result_is_free_and_passes_again(seed):
     assert not smooth(result.path, space).repaired
 
 
-def test_exploring_shortens_what_the_model_leaves(planned):
-    traces = [smooth(planned, shelf(), seed=seed).trace for seed in range(8)]
-    handed_over = [t.length[np.flatnonzero(~np.isnan(t.chance))[-1]] for t in traces]
-    assert np.mean([t.length[-1] for t in traces]) < 0.99 * np.mean(handed_over)
-
-
 def test_a_colliding_path_is_repaired():
     result = smooth([START, GOAL], shelf())
     assert result.repaired

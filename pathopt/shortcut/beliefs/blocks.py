@@ -17,7 +17,7 @@ _FAR = 1e6  # where unused lanes lie
 
 
 class PointBlocks(Struct):
-    """A set of configurations. Once it has ``capacity`` of them, each new one replaces the oldest."""
+    """A set of configurations. Beyond its ``capacity``, each new one replaces the oldest."""
 
     growing = ("blocks",)
     blocks: SingleBlocks  # (n / 16, d, 16)

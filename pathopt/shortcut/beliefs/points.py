@@ -21,7 +21,9 @@ from pathopt.shortcut.path import Polyline
 PLACES = 2 * SINGLE_WIDTH
 
 _REMEMBERED = 256  # answers of each kind
-_NEAREST = 0.01  # of the path's length: collisions nearer than about this all count the same
+_NEAREST = 0.004  # of the path's length: collisions nearer than about this all count the same
+_SOFTENING = 0.01  # the same, for the direction that leads away from them
+_NEAR = 2  # in steps between places: a collision so near may lie between two of them
 _INDICES = np.arange(PLACES, dtype=np.float32)
 
 
@@ -55,7 +57,7 @@ class Samples(PointBlocks):
         """Add the offsets from q to the samples, weighted by the inverse fourth power."""
         self.set_segment(q, q)
         for block in range(self.block_count()):
-            squared = lanes.splat(np.float32(_NEAREST**2))
+            squared = lanes.splat(np.float32(_SOFTENING**2))
             for k in range(len(q)):
                 squared += _square(lanes.load(self.blocks[block, k]) - self.start[k])
             for k in range(len(q)):
@@ -114,6 +116,17 @@ class PointBelief(Struct):
         )
         odds = lanes.greatest(lanes.maximum(low, high))
         return lanes.first_lane(~((low < odds) | (high < odds) << SINGLE_WIDTH)) % PLACES, odds
+
+    def places_near_collisions(self) -> tuple[int, int]:
+        """In each half of the places, the nearest to a collision; or −1 if none is near."""
+        return self._place_near_collision(0), self._place_near_collision(SINGLE_WIDTH)
+
+    @inline
+    def _place_near_collision(self, first: int) -> int:
+        gaps = lanes.load(self.to_collision[first:])
+        least, spacing = lanes.least(gaps), self.places[1] - self.places[0]
+        is_near = least < _NEAR**2 * spacing**2 * self.squared_length
+        return first + lanes.first_lane(~(gaps > least)) if is_near else -1
 
     def suppose_free(self, place: int) -> None:
         """Lower the odds round a place, as an answer of "free" there would."""

@@ -18,7 +18,7 @@ from pathopt.shortcut.beliefs.estimator import Estimate, Estimator, FunctionEsti
 from pathopt.shortcut.beliefs.learned import LEARNING_RATE, LearnedBelief
 from pathopt.shortcut.beliefs.model import Model
 from pathopt.shortcut.methods.method import Task
-from pathopt.shortcut.moves import Bend, CornerCut, Detour, Move, Partial, Removal
+from pathopt.shortcut.moves import Bend, CornerCut, Detour, Move, Oblique, Partial, Removal
 from pathopt.shortcut.recording.smoothed import Smoothed
 from pathopt.shortcut.selection.discount import FailureDiscount
 from pathopt.shortcut.selection.prices import Prices
@@ -26,7 +26,7 @@ from pathopt.shortcut.selection.rule import Rule
 from pathopt.shortcut.selection.threshold import AcceptanceThreshold
 from pathopt.shortcut.selection.utility import Utility
 
-MOVES = (Removal(1), CornerCut(2), Bend(4), Detour(4, onset=30), Partial(10))
+MOVES = (Removal(1), CornerCut(2), Bend(4), Detour(4, onset=30), Partial(4), Oblique(5))
 
 
 class _Defaults(NamedTuple):
@@ -43,7 +43,7 @@ _BY_MOTIONS = _Defaults(2, 100, 1500, 1.0, 150)
 _BY_POINTS = _Defaults(10, 200, 200, 0.2, 600)  # a check takes only a few calls
 _WITH_ESCAPES = _Defaults(4, 200, 200, 0.2, 600)  # a failed check says what to try next
 
-# Of a check, as a part of the cost, times the dimension: in more of them, gains come in smaller steps.
+# The price of a check times the dimension, since gains come in smaller steps in more dimensions.
 _PRICE = 6e-4
 _MISSED_GAIN = 1.3  # see FailureDiscount
 _TIGHT_WAYPOINT = 1.8e-4  # a waypoint's worth at the usual budget, which rises as that falls

@@ -4,7 +4,7 @@ from pathopt.shortcut.moves.bend import Bend
 from pathopt.shortcut.moves.corner import CornerCut
 from pathopt.shortcut.moves.detour import Detour
 from pathopt.shortcut.moves.move import Move
-from pathopt.shortcut.moves.partial import Partial
+from pathopt.shortcut.moves.partial import Oblique, Partial
 from pathopt.shortcut.moves.removal import Removal
 from pathopt.shortcut.moves.uniform import UniformChord
 from pathopt.shortcut.moves.waypoints import WaypointChord
@@ -14,6 +14,7 @@ __all__ = [
     "CornerCut",
     "Detour",
     "Move",
+    "Oblique",
     "Partial",
     "Removal",
     "UniformChord",

@@ -7,7 +7,7 @@ import numpy as np
 from pathopt.core.arrays import Vector
 from pathopt.core.jit import inline
 from pathopt.core.random import Stream
-from pathopt.cspaces.metric import Metric, copy
+from pathopt.cspaces.metric import Metric
 from pathopt.shortcut.moves.move import Move
 from pathopt.shortcut.path import Polyline
 from pathopt.shortcut.path.candidate import MOST_LEGS, Candidate

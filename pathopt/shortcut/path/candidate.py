@@ -10,7 +10,7 @@ from pathopt.core.jit import Struct, inline
 from pathopt.cspaces.checker import Checker, Geometry
 from pathopt.cspaces.metric import Metric, copy
 from pathopt.shortcut.path.objective import Objective
-from pathopt.shortcut.path.polyline import UNCHECKED, Polyline
+from pathopt.shortcut.path.polyline import Polyline
 
 MOST_LEGS = 8
 
@@ -87,7 +87,7 @@ class Candidate(Struct):
             self.legs[i] = other.legs[i]
 
     def follow(self, spliced: "Candidate") -> bool:
-        """Keep the arcs and the gain true of a path that has changed. False if that ends its use."""
+        """Update the arcs and the gain after a splice. False if the candidate is now useless."""
         start, end = spliced.start_arc, spliced.start_arc + spliced.replaced
         longer = spliced.length - spliced.replaced
         if self.start_arc >= end:
@@ -229,13 +229,11 @@ class Candidate(Struct):
         if self.start > self.first:
             length = path.metric.distance(path.points[self.first], self.points[0])
             cost = self.head_cost if objective.non_additive else length
-            status = UNCHECKED if path.marks[self.first + 1].status == UNCHECKED else trimmed
-            patch.add(self.points[0], length, cost, status)
+            patch.add_part(self.points[0], length, cost, path.marks[self.first + 1], trimmed)
         for i in range(self.size):
             leg = self.legs[i]
             patch.add(self.points[i + 1], leg.length, leg.cost, trimmed if leg.known else tested)
         if self.end < self.last:
             length = path.metric.distance(self.points[self.size], path.points[self.last])
             cost = self.tail_cost if objective.non_additive else length
-            status = UNCHECKED if path.marks[self.last].status == UNCHECKED else trimmed
-            patch.add(path.points[self.last], length, cost, status)
+            patch.add_part(path.points[self.last], length, cost, path.marks[self.last], trimmed)

@@ -22,6 +22,7 @@ _MARK = np.dtype(
         ("arc", "f8"),  # the length so far
         ("cost", "f8"),  # the cost so far
         ("status", "i4"),  # of the edge that arrives here
+        ("vouched", "?"),  # that edge is all or part of an input edge that is assumed valid
         ("kept", "?"),
     ],
     align=True,
@@ -104,7 +105,13 @@ class Polyline(PointList):
         i = self.append(q)
         mark, previous = self.marks[i], self.marks[i - 1]
         mark.arc, mark.cost = previous.arc + length, previous.cost + cost
-        mark.status, mark.kept = status, False
+        mark.status, mark.vouched, mark.kept = status, False, False
+
+    @inline
+    def add_part(self, q: Vector, length: float, cost: float, whole: Any, status: int) -> None:
+        """Add what is left of the edge with the mark ``whole``, with this status if checked."""
+        self.add(q, length, cost, UNCHECKED if whole.status == UNCHECKED else status)
+        self.marks[self.size - 1].vouched = whole.vouched
 
     def extend(self, source: "Polyline", first: int, last: int) -> None:
         """Add the source's edges from waypoint ``first``, where this path ends, to ``last``."""
@@ -112,7 +119,8 @@ class Polyline(PointList):
             mark, previous = source.marks[i], source.marks[i - 1]
             length, cost = mark.arc - previous.arc, mark.cost - previous.cost
             self.add(source.points[i], length, cost, mark.status)
-            self.marks[self.size - 1].kept = mark.kept
+            added = self.marks[self.size - 1]
+            added.vouched, added.kept = mark.vouched, mark.kept
 
     def take(self, source: "Polyline", first: int, last: int) -> None:
         """Become a copy of the source between two of its waypoints."""

@@ -6,7 +6,7 @@ from pathopt.core.arrays import Flags, Matrix
 from pathopt.core.jit import Struct
 from pathopt.cspaces.metric import Metric, copy
 from pathopt.shortcut.path.objective import Objective
-from pathopt.shortcut.path.polyline import Polyline
+from pathopt.shortcut.path.polyline import VERIFIED, Polyline
 
 
 class Route(Struct):
@@ -29,6 +29,7 @@ class Route(Struct):
             length = path.metric.distance(a, b)
             if length > 0.0:
                 path.add(b, length, objective.cost(a, b, length), status)
+                path.marks[path.size - 1].vouched = status == VERIFIED
             elif path.size > 1:
                 copy(b, path.points[path.size - 1])  # −π and π are no distance apart
             path.marks[path.size - 1].kept |= kept[i]

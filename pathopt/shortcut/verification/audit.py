@@ -2,14 +2,15 @@
 
 A search that trusts so few can creep into an obstacle, or jump a thin one, and then build on that.
 So the path is audited each time the calls have doubled, and at the end. A collision is mended if it
-can be. Otherwise the latest shortcuts are undone, and the belief keeps the collision.
+can be. Otherwise the latest shortcuts are undone, the belief keeps the collision, and motions
+are sampled twice as densely from then on.
 """
 
 from pathopt.core.budget import Budget
 from pathopt.core.jit import Struct, inline
 from pathopt.shortcut.path.history import History
 from pathopt.shortcut.path.polyline import PROVISIONAL, Polyline
-from pathopt.shortcut.verification.mend import Mender
+from pathopt.shortcut.verification.mend import Effort, Mender
 from pathopt.shortcut.verification.reserve import Reserve
 from pathopt.shortcut.verification.sampler import Rigour, Sampler
 
@@ -45,23 +46,32 @@ class Auditor(Struct):
         interval = max(_BETWEEN_AUDITS * price, self.audited - self.started)
         return self.budget.states - self.audited > interval
 
-    def audit(self, path: Polyline, rigour: Rigour, attempts: int) -> int:
-        """Probe every provisional edge, with so many attempts to mend each collision."""
-        outcome, edge, mends = UNCHANGED, 1, 2 * path.size
+    @inline
+    def passes(self, path: Polyline, edge: int, rigour: Rigour) -> bool:
+        """Probe an edge, if it is provisional and the user does not vouch for it."""
+        is_due = path.marks[edge].status == PROVISIONAL and not path.marks[edge].vouched
+        return not is_due or self.sampler.probe(
+            path, path.points[edge - 1], path.points[edge], rigour
+        )
+
+    def audit(self, path: Polyline, rigour: Rigour, effort: Effort) -> int:
+        """Probe every provisional edge, and mend or undo those that collide."""
+        outcome, edge, mends = UNCHANGED, 1, 2 * path.size + 8
         while edge < path.size and not self.budget.exhausted():
-            a, b = path.points[edge - 1], path.points[edge]
-            if path.marks[edge].status != PROVISIONAL or self.sampler.probe(path, a, b, rigour):
+            if self.passes(path, edge, rigour):
                 edge += 1
                 continue
             if not self.sampler.checker.located:
                 break
-            if mends and self.mender.mend(path, edge, attempts, self.reserve.checks()):
+            if mends and self.mender.mend(path, edge, effort, self.reserve.checks()):
                 outcome, edge, mends = max(outcome, MENDED), self.mender.first + 1, mends - 1
             elif self.history.undo_edge(path, edge):
-                outcome, edge, attempts = ROLLED_BACK, 1, attempts // 2
+                outcome, edge = ROLLED_BACK, 1
             else:
                 break
             self.reserve.update(path)
+        if outcome == ROLLED_BACK:
+            self.sampler.distrust()
         self.history.mark_audited()
         self.audited = self.budget.states
         return outcome

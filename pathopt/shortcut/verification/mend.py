@@ -5,11 +5,12 @@ obstacle between its samples. Stepping aside there is far cheaper than searching
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from pathopt.core.arrays import Vector
-from pathopt.core.jit import Struct
+from pathopt.core.jit import Struct, inline
 from pathopt.core.random import Stream
 from pathopt.cspaces.checker import COARSE
 from pathopt.cspaces.metric import copy
@@ -18,10 +19,18 @@ from pathopt.shortcut.path.polyline import PROVISIONAL, Polyline
 from pathopt.shortcut.verification.sampler import FOR_AN_AUDIT, Sampler
 from pathopt.shortcut.verification.tester import Tester
 
-# Steps grow from the checker's finest up to a part of the path's length, and then start again.
-_GROWTH, _FIRST_STEP, _LONGEST_STEP, _LONGEST_BY_POINTS = 1.5, 5e-4, 0.05, 0.4
+# Steps start at half the checker's finest, or else at a part of the path's length.
+_GROWTH, _FIRST_STEP = 1.5, 5e-4
 _NOISE, _MORE_NOISE = 0.3, 0.1  # beside the likely direction: at first, and with each attempt
+_SAME_PLACE = 8  # steps
 _NEAR_AN_END = 0.25  # of the edge
+
+
+class Effort(NamedTuple):
+    """How hard to try."""
+
+    attempts: int
+    longest_step: float  # as a part of the path's length; after it, steps start small again
 
 
 class Mender(Struct):
@@ -32,6 +41,7 @@ class Mender(Struct):
     splicer: Splicer
     stream: Stream
     first: int  # the waypoint at which the last change begins
+    last_step: float
     hit: Vector
     direction: Vector
     via: Vector
@@ -40,30 +50,44 @@ class Mender(Struct):
     def __init__(self, tester: Tester, splicer: Splicer, stream: Stream) -> None:
         self.tester, self.sampler = tester, tester.sampler
         self.splicer, self.stream = splicer, stream
-        self.hit, self.direction, self.via, self.halfway = np.empty(
+        self.hit, self.direction, self.via, self.halfway = np.zeros(
             (4, len(tester.checker.witness))
         )
 
-    def mend(self, path: Polyline, edge: int, attempts: int, reserved: int) -> bool:
+    def begin(self) -> None:
+        self.last_step = 0.0
+
+    def mend(self, path: Polyline, edge: int, effort: Effort, reserved: int) -> bool:
         """Replace an edge by provisional ones, leaving so many motion checks. False if it fails."""
         checker, by_points = self.tester.checker, self.sampler.by_points
         a, b = path.points[edge - 1], path.points[edge]
+        # If the last mend was here, it was too small.
+        is_again = self._collides_here(path)
         copy(checker.witness, self.hit)
         is_guided = self.sampler.direction_to_free(self.hit, self.direction)
         is_guided = is_guided and path.metric.turn_across(a, b, self.direction)
         along = path.metric.distance(a, self.hit) / path.metric.distance(a, b)
-        longest = path.length() * (_LONGEST_BY_POINTS if by_points else _LONGEST_STEP)
+        longest = path.length() * effort.longest_step
         shortest = checker.geometry.finest_step / 2 or _FIRST_STEP * path.length()
-        step = shortest = min(shortest, longest / 100)
-        for attempt in range(attempts):
+        shortest = min(shortest, longest / 10)
+        step = min(_GROWTH * self.last_step, longest) if is_again else shortest
+        for attempt in range(effort.attempts):
             if not checker.budget.affords(reserved + (2 if by_points else 4)):
                 return False
             noise = _NOISE + _MORE_NOISE * attempt if is_guided else math.inf
             self._draw_step(path, a, b, step, noise)
+            self.last_step = step
             if self._step_aside(path, edge, along, attempt % 2 == 0):
                 return True
             step = step * _GROWTH if step * _GROWTH < longest else shortest
+        self.last_step = 0.0
         return False
+
+    @inline
+    def _collides_here(self, path: Polyline) -> bool:
+        """Is the checker's last collision the one that was last stepped aside from?"""
+        gap = path.metric.distance(self.tester.checker.witness, self.hit)
+        return gap < _SAME_PLACE * self.last_step
 
     def _draw_step(self, path: Polyline, a: Vector, b: Vector, size: float, noise: float) -> None:
         """Draw into ``via`` a step across the edge, in about the likely direction."""
@@ -107,7 +131,10 @@ class Mender(Struct):
         if not length > 0.0:
             return False
         if self.sampler.by_points:
-            seems_free = self.sampler.probe(path, a, b, FOR_AN_AUDIT)
+            # A collision elsewhere on the edge is left for the next mend.
+            seems_free = self.sampler.probe(path, a, b, FOR_AN_AUDIT) or (
+                self.tester.checker.located and not self._collides_here(path)
+            )
         else:
             seems_free = self.tester.test(path, a, b, COARSE)
         cost = self.splicer.objective.cost(a, b, length) if seems_free else math.inf

@@ -10,6 +10,7 @@ import math
 
 from pathopt.core.budget import UNLIMITED, Budget
 from pathopt.core.jit import Struct, inline
+from pathopt.cspaces.callbacks import REFINEMENT
 from pathopt.shortcut.path import Candidate
 from pathopt.shortcut.path.polyline import PROVISIONAL, UNCHECKED, VERIFIED, Polyline
 from pathopt.shortcut.recording.smoothed import MAX_STATE_CHECKS, TIME_LIMIT
@@ -21,7 +22,7 @@ _FOR_MENDING, _WORTH_RESERVING = 4, 20  # motion checks, and the least budget th
 
 
 class Reserve(Struct):
-    """Counts the edges that are not verified, in the current stretch and in the rest of the path."""
+    """Counts the edges of the whole path that are not verified, as its stretches change."""
 
     sampler: Sampler
     budget: Budget
@@ -97,7 +98,7 @@ class Reserve(Struct):
         return self._allows(overrun)
 
     def _overrun(self, length: float) -> float:
-        """The part by which the budget falls short, if so much must be verified. Notes the limit."""
+        """The part by which the budget falls short, if this length must still be verified."""
         budget, states = self.budget, _MARGIN * self.samples_per_length * length
         seconds = budget.elapsed / budget.share + states * self.sampler.seconds_per_state()
         of_time = seconds / (budget.time_limit + 1e-12)
@@ -114,9 +115,15 @@ class Reserve(Struct):
     def leaves_samples_for(self, path: Polyline, candidate: Candidate) -> bool:
         """Could the path still be verified, with this candidate in it?"""
         first, last = candidate.first, candidate.last
-        trimmed = path.marks[last].arc - path.marks[first].arc - candidate.replaced
+        head = candidate.start_arc - path.marks[first].arc
+        tail = path.marks[last].arc - candidate.start_arc - candidate.replaced
+        trimmed = head * _weight(path, first + 1) + tail * _weight(path, last)
         more = candidate.length + trimmed - _unverified(path, first, last)
         return self._allows(self._overrun(self.length + more))
+
+    def leaves_all_samples(self, path: Polyline) -> bool:
+        """Could even the edges that the user vouches for be sampled finely?"""
+        return not self.counts_samples or self._overrun(path.length()) <= 0.0
 
     def limit_reached(self, otherwise: int) -> int:
         """The limit on time or on state checks that has stopped a search, if one has."""
@@ -138,5 +145,11 @@ def _unverified(path: Polyline, first: int, last: int) -> float:
     length = 0.0
     for i in range(first + 1, last + 1):
         if path.marks[i].status != VERIFIED:
-            length += path.marks[i].arc - path.marks[i - 1].arc
+            length += (path.marks[i].arc - path.marks[i - 1].arc) * _weight(path, i)
     return length
+
+
+@inline
+def _weight(path: Polyline, edge: int) -> float:
+    """A part of an edge that the user vouches for may make do with the coarse samples."""
+    return 1 / REFINEMENT if path.marks[edge].vouched else 1.0

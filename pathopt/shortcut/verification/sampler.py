@@ -12,10 +12,12 @@ from pathopt.core.arrays import Vector
 from pathopt.core.budget import UNLIMITED
 from pathopt.core.jit import Struct, inline, virtual
 from pathopt.cspaces.callbacks import REFINEMENT, Callbacks
-from pathopt.cspaces.checker import COARSE, Checker
+from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.point_queue import Answers, PointQueue
 from pathopt.shortcut.beliefs.points import PLACES, PointBelief
 from pathopt.shortcut.path import Polyline
+
+SPARSE = 3  # a kind of motion check, beside those of a geometry: only the doubtful points
 
 
 class Rigour(NamedTuple):
@@ -26,13 +28,22 @@ class Rigour(NamedTuple):
     stride: int  # every so many of the fine samples are considered
 
 
+class _Places(NamedTuple):
+    """32 of a motion's fine samples: those at (first + i·stride) / steps."""
+
+    first: int
+    stride: int
+    steps: int
+
+
 FOR_A_LEG, FOR_AN_AUDIT, BEFORE_A_FULL_CHECK = (
-    Rigour(0.06, 3.0, 10),
+    Rigour(0.06, 2.0, 10),
     Rigour(0.06, 1.0, 5),
     Rigour(0.015, 1.0, 2),
 )
 
 _REACH = 0.08  # of the path's length: how near a collision that has not been seen is thought to be
+_ZOOM = 8
 _USEFUL_BATCH = 16  # points; a batched checker's price is mostly for the call
 _REMEMBERED = 2048  # answers
 
@@ -42,6 +53,7 @@ class Sampler(Struct):
 
     checker: Checker
     by_points: bool
+    widest_gap: float  # in any check by points, in units of the resolution
 
     def __init__(self, checker: Checker) -> None:
         self.checker = checker
@@ -52,6 +64,12 @@ class Sampler(Struct):
         if isinstance(geometry, Callbacks) and geometry.knows_only_points:
             return PointSampler(checker, geometry)
         return Sampler(checker)
+
+    def distrust(self) -> bool:
+        """Sample more densely from now on, since an obstacle was missed. False if it cannot."""
+        was_sparse = self.by_points and self.widest_gap > 1 / REFINEMENT
+        self.widest_gap /= 2
+        return was_sparse
 
     @virtual
     def begin(self, path: Polyline, whole: bool) -> None:
@@ -111,13 +129,13 @@ class PointSampler(Sampler):
         self.belief.begin(path)
         if whole:  # the obstacles may have moved since the last path
             self.queue.answers.clear()
-            self.queue.seconds = 0.0
+            self.queue.seconds, self.widest_gap = 0.0, FOR_A_LEG.widest_gap
 
     def allows_motion(self, path: Polyline, a: Vector, b: Vector, kind: int) -> bool:
         checker = self.checker
         if not checker.begin_motion(a, b):
             return False
-        if kind == COARSE:
+        if kind == SPARSE:
             return self.probe(path, a, b, FOR_A_LEG)
         if not (self.probe(path, a, b, FOR_A_LEG) and self.allows(b) and self.allows(a)):
             return False
@@ -138,38 +156,40 @@ class PointSampler(Sampler):
         # The places are among the fine samples, so a full check need not ask about them again.
         span = self.geometry.span(a, b)
         steps = max(math.ceil(REFINEMENT * span), 1)
-        gap = rigour.widest_gap * path.metric.distance(a, b) / max(span, 1e-9)
+        widest = max(min(rigour.widest_gap, self.widest_gap), 1 / REFINEMENT)
+        finest = max(min(rigour.stride, int(REFINEMENT * widest / 2)), 1)
+        gap = widest * path.metric.distance(a, b) / max(span, 1e-9)
         reach = min(_REACH * path.length(), gap / (2 * math.sqrt(rigour.odds)))
         self.checker.located = False
-        # The whole motion first, and then piece by piece if its places were too far apart.
-        stride = -(-steps // (PLACES - 1))
-        if not self._probe_places(path, a, b, 0, stride, steps, reach, rigour.odds):
+        odds, stride = rigour.odds, -(-steps // (PLACES - 1))
+        if not self._probe_places(path, a, b, _Places(0, stride, steps), reach, odds):
             return False
-        for first in range(0, steps if stride > rigour.stride else 0, PLACES * rigour.stride):
-            if not self._probe_places(path, a, b, first, rigour.stride, steps, reach, rigour.odds):
+        # Look closer wherever a collision is nearer than those places are to each other,
+        closer, near = max(stride // _ZOOM, 1), self.belief.places_near_collisions()
+        for half in range(2 if stride > 1 else 0):
+            first = max(near[half] * stride - closer * PLACES // 2, 0)
+            places = _Places(first, closer, steps)
+            if near[half] >= 0 and not self._probe_places(path, a, b, places, reach, odds):
+                return False
+        # and all along the motion if they are too far apart.
+        for first in range(0, steps if stride > finest else 0, PLACES * finest):
+            if not self._probe_places(path, a, b, _Places(first, finest, steps), reach, odds):
                 return False
         return True
 
     def _probe_places(
-        self,
-        path: Polyline,
-        a: Vector,
-        b: Vector,
-        first: int,
-        stride: int,
-        steps: int,
-        reach: float,
-        worth_a_call: float,
+        self, path: Polyline, a: Vector, b: Vector, places: _Places, reach: float, worth: float
     ) -> bool:
-        """Ask about the most doubtful of 32 places, again and again, until none is worth it."""
+        """Ask about the most doubtful place, again and again, while its odds are worth a call."""
         belief, queue, point = self.belief, self.queue, self.checker.scratch
+        first, stride, steps = places
         pads = queue.batched and self.checker.budget.max_states == UNLIMITED
         belief.focus(path, a, b, first / steps, stride / steps, reach)
         queue.clear()
         for _ in range(PLACES):
             place, odds = belief.most_doubtful()
             fills_batch = pads and 0 < queue.size < _USEFUL_BATCH and odds > 0.0
-            if not (odds > worth_a_call or fills_batch):
+            if not (odds > worth or fills_batch):
                 break
             belief.suppose_free(place)
             self.geometry.sample(a, b, min(first + place * stride, steps), steps, point)

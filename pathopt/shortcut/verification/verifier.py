@@ -15,10 +15,10 @@ from pathopt.core.jit import Struct, inline
 from pathopt.cspaces.checker import COARSE, FULL, STRICT, Checker, Geometry
 from pathopt.shortcut.path import Candidate
 from pathopt.shortcut.path.polyline import PROVISIONAL, UNCHECKED, VERIFIED, Polyline
-from pathopt.shortcut.verification.audit import ROLLED_BACK, UNCHANGED, Auditor
-from pathopt.shortcut.verification.mend import Mender
+from pathopt.shortcut.verification.audit import UNCHANGED, Auditor
+from pathopt.shortcut.verification.mend import Effort, Mender
 from pathopt.shortcut.verification.reserve import Reserve
-from pathopt.shortcut.verification.sampler import BEFORE_A_FULL_CHECK, FOR_AN_AUDIT
+from pathopt.shortcut.verification.sampler import BEFORE_A_FULL_CHECK, FOR_AN_AUDIT, SPARSE
 from pathopt.shortcut.verification.tester import Tester
 
 # Which checks of new edges are deferred.
@@ -30,8 +30,10 @@ DEFER_NOTHING = 2
 _SEARCH_SHARE, _SEARCH_SHARE_BY_POINTS = 0.8, 0.9
 _WORTH_A_SHARE = 100  # checks; below that, the remaining 20% cannot pay for a second search
 _TESTS_BEFORE_EARLY_CHECK = 60
-# Attempts to mend a collision: during a search, after it, and on an edge that has no alternative.
-_IN_A_SEARCH, _AFTER_A_SEARCH, _ON_THE_INPUT = 12, 16, 400
+# A small collision is mended in a few steps. Behind a point checker an attempt takes no motion
+# check, so an edge of the input, to which there is no alternative, gets many more.
+_BRIEFLY, _THOROUGHLY = Effort(12, 0.03), Effort(400, 0.4)
+_COSTLY_MENDS = 3e-3  # of the cost, after which a stretch is searched again
 
 
 class Verifier(Struct):
@@ -46,6 +48,8 @@ class Verifier(Struct):
     budget: Budget
     by_points: bool
     deferral: int
+    kind_for_vouched: int  # of check, for what is left of an edge that is assumed valid
+    is_whole: bool  # the current stretch is the whole path
     checked_early: bool  # the input edges of this stretch have been checked early
     input_collides: bool
     input_mended: bool
@@ -59,6 +63,7 @@ class Verifier(Struct):
     def begin_path(self, path: Polyline) -> None:
         self.input_collides = self.input_mended = False
         self.tester.sampler.begin(path, True)
+        self.mender.begin()
         self.reserve.begin_path(path)
 
     # Before a search: what to defer.
@@ -69,9 +74,9 @@ class Verifier(Struct):
         return DEFER_FINE if self.geometry.sampled else DEFER_TRIMMED
 
     def defer(self, deferral: int, path: Polyline) -> float:
-        """Defer these checks in the next search. Returns the share of the budget that it may use."""
+        """Defer these checks in the next search. Returns its share of the budget."""
         budget, share = self.budget, _SEARCH_SHARE
-        self.deferral = deferral
+        self.deferral, self.kind_for_vouched = deferral, FULL
         self.reserve.begin_search(path)
         is_small = budget.max_checks < _WORTH_A_SHARE and not budget.timed
         if deferral == DEFER_NOTHING or (is_small and not self.geometry.sampled):
@@ -82,8 +87,8 @@ class Verifier(Struct):
 
     # During a search: what the loop may do.
 
-    def begin_stretch(self, path: Polyline) -> None:
-        self.checked_early = False
+    def begin_stretch(self, path: Polyline, is_whole: bool) -> None:
+        self.checked_early, self.is_whole = False, is_whole
         self.reserve.begin_stretch(path)
         if self.by_points:
             self.tester.sampler.begin(path, False)
@@ -102,7 +107,7 @@ class Verifier(Struct):
         """Audit the path if that is due, and say whether that changed it."""
         if not (self.by_points and self.deferral == DEFER_FINE and self.auditor.is_due(path)):
             return False
-        return self.auditor.audit(path, FOR_AN_AUDIT, _IN_A_SEARCH) != UNCHANGED
+        return self.auditor.audit(path, FOR_AN_AUDIT, _BRIEFLY) != UNCHANGED
 
     @inline
     def before_splice(self, path: Polyline) -> None:
@@ -110,10 +115,15 @@ class Verifier(Struct):
             self.auditor.history.before_change(path)
 
     def last_audit_passes(self, path: Polyline) -> bool:
-        """Look for what a full check would find, while a failure still costs few calls."""
+        """Look for what a full check would find, while a failure still costs few calls.
+
+        False if that has lost so much that the stretch is worth searching again.
+        """
         if not (self.by_points and self.deferral == DEFER_FINE):
             return True
-        return self.auditor.audit(path, BEFORE_A_FULL_CHECK, _AFTER_A_SEARCH) != ROLLED_BACK
+        cost = path.cost()
+        self.auditor.audit(path, BEFORE_A_FULL_CHECK, _BRIEFLY)
+        return path.cost() <= cost * (1 + _COSTLY_MENDS)
 
     @inline
     def has_samples_for(self, path: Polyline, candidate: Candidate) -> bool:
@@ -131,7 +141,9 @@ class Verifier(Struct):
 
     @inline
     def kind_for_legs(self) -> int:
-        return STRICT if self.geometry.exact else COARSE if self.deferral == DEFER_FINE else FULL
+        if self.deferral == DEFER_FINE:
+            return SPARSE if self.by_points else COARSE
+        return STRICT if self.geometry.exact else FULL
 
     @inline
     def new_statuses(self) -> tuple[int, int]:
@@ -171,15 +183,21 @@ class Verifier(Struct):
 
     # After a search: the deferred checks.
 
-    def verify(self, path: Polyline) -> bool:
-        """Check every provisional edge, and mend those that fail. False if one cannot be."""
+    def verify(self, path: Polyline) -> int:
+        """Check every provisional edge, and mend those that fail. Gives one that remains, or 0."""
         self.reserve.release(1.0)
-        return self._confirm_or_mend(path, 1, _AFTER_A_SEARCH, 0)
+        self.kind_for_vouched = FULL if self.reserve.leaves_all_samples(path) else COARSE
+        return self._confirm_or_mend(path, 1, _BRIEFLY, 0)
+
+    def undo(self, path: Polyline, edge: int) -> bool:
+        """Undo the shortcuts that made an edge which collides, if the history goes back so far."""
+        may_undo = self.by_points and self.is_whole and self.checker.located
+        return may_undo and self.auditor.history.undo_edge(path, edge)
 
     def verify_input(self, path: Polyline) -> bool:
         """Check the input edges that remain, which no budget limits, and mend those that fail."""
         edge, left = 1, path.count(UNCHECKED, 0, path.size - 1)
-        attempts = _ON_THE_INPUT if self.by_points else _AFTER_A_SEARCH
+        effort = _THOROUGHLY if self.by_points else _BRIEFLY
         while left:
             while path.marks[edge].status != UNCHECKED:
                 edge += 1
@@ -192,33 +210,34 @@ class Verifier(Struct):
             self.input_mended = True
             self.reserve.release(1.0)
             self.budget.extend(self.reserve.input_edges, 0.0, 0.0)
-            if not (self.checker.located and self.mender.mend(path, edge, attempts, left)):
+            if not (self.checker.located and self.mender.mend(path, edge, effort, left)):
                 return False
             edge = self.mender.first + 1
-            if not self._confirm_or_mend(path, edge, attempts, left):
+            if self._confirm_or_mend(path, edge, effort, left):
                 return False
             edge, left = 1, path.count(UNCHECKED, 0, path.size - 1)
         return True
 
-    def _confirm_or_mend(self, path: Polyline, edge: int, attempts: int, reserved: int) -> bool:
-        """Confirm the provisional edges from this one on, and leave so many motion checks."""
+    def _confirm_or_mend(self, path: Polyline, edge: int, effort: Effort, reserved: int) -> int:
+        """Confirm the edges from this one on, with checks reserved. Gives one that fails, or 0."""
         mends = 2 * path.size + 8
         while edge < path.size:
-            if self._confirm(path, edge, path, reserved):
-                edge += 1
-            elif (
-                mends and self.checker.located and self.mender.mend(path, edge, attempts, reserved)
+            if self.auditor.passes(path, edge, BEFORE_A_FULL_CHECK) and self._confirm(
+                path, edge, path, reserved
             ):
+                edge += 1
+            elif mends and self.checker.located and self.mender.mend(path, edge, effort, reserved):
                 edge, mends = self.mender.first + 1, mends - 1
             else:
-                return False
-        return True
+                return edge
+        return 0
 
     def _confirm(self, stretch: Polyline, edge: int, path: Polyline, reserved: int) -> bool:
         """Check an edge of a stretch if it is provisional, at the prices of ``path``."""
         if stretch.marks[edge].status == PROVISIONAL:
             self.checker.located = False
-            if not (self.budget.affords(1 + reserved) and self._passes(stretch, edge, path, FULL)):
+            kind = self.kind_for_vouched if stretch.marks[edge].vouched else FULL
+            if not (self.budget.affords(1 + reserved) and self._passes(stretch, edge, path, kind)):
                 return False
             stretch.mark_verified(edge)
         return True
