@@ -32,6 +32,7 @@ MOVES = (Removal(1), CornerCut(2), Bend(4), Detour(4, onset=30), Partial(4), Obl
 class _Defaults(NamedTuple):
     """The settings that depend on what a failed check says, and on what a check takes."""
 
+    least_dimension: int  # in fewer, a check is priced as in so many
     waypoint: float  # what one waypoint fewer is worth, in checks
     failures: float  # see FailureDiscount
     patience: float  # draws without a candidate; far fewer on a tight budget, which asks for speed
@@ -39,9 +40,9 @@ class _Defaults(NamedTuple):
     usual_checks: int  # a budget of n times as many lowers the price n² times
 
 
-_BY_MOTIONS = _Defaults(2, 100, 1500, 1.0, 150)
-_BY_POINTS = _Defaults(10, 200, 200, 0.2, 600)  # a check takes only a few calls
-_WITH_ESCAPES = _Defaults(4, 200, 200, 0.2, 600)  # a failed check says what to try next
+_BY_MOTIONS = _Defaults(2, 2, 100, 1500, 1.0, 150)
+_BY_POINTS = _Defaults(4, 10, 100, 200, 0.2, 600)  # a check takes only a few calls
+_WITH_ESCAPES = _Defaults(4, 4, 200, 200, 0.2, 600)  # a failed check says what to try next
 
 # The price of a check times the dimension, since gains come in smaller steps in more dimensions.
 _PRICE = 6e-4
@@ -131,7 +132,7 @@ class Learned:
         checks = task.budget.max_checks
         effort = 1.0 if checks == UNLIMITED else min(max(checks / usual.usual_checks, 1 / 6), 6)
         extra = max(effort, 1)
-        price = self.price or _PRICE / max(task.space.dimension, 2) / extra**2
+        price = self.price or _PRICE / max(task.space.dimension, usual.least_dimension) / extra**2
         # Extra waypoints take checks to move, which a tight budget cannot afford.
         waypoint = max(usual.waypoint * price, _TIGHT_WAYPOINT / effort**2 if effort < 1 else 0)
         draws = self.draws or self._usual_draws(task, usual) * math.sqrt(extra)

@@ -20,9 +20,9 @@ from pathopt.shortcut.verification.sampler import FOR_AN_AUDIT, Sampler
 from pathopt.shortcut.verification.tester import Tester
 
 # Steps start at half the checker's finest, or else at a part of the path's length.
-_GROWTH, _FIRST_STEP = 1.5, 5e-4
+_GROWTH, _FIRST_STEP = 1.4, 5e-4
 _NOISE, _MORE_NOISE = 0.3, 0.1  # beside the likely direction: at first, and with each attempt
-_SAME_PLACE = 8  # steps
+_SAME_PLACE, _NEARBY = 2, 6  # steps
 _NEAR_AN_END = 0.25  # of the edge
 
 
@@ -61,8 +61,8 @@ class Mender(Struct):
         """Replace an edge by provisional ones, leaving so many motion checks. False if it fails."""
         checker, by_points = self.tester.checker, self.sampler.by_points
         a, b = path.points[edge - 1], path.points[edge]
-        # If the last mend was here, it was too small.
-        is_again = self._collides_here(path)
+        # If the last mend was nearby, it was too small.
+        is_again = self._collides_within(path, _NEARBY)
         copy(checker.witness, self.hit)
         is_guided = self.sampler.direction_to_free(self.hit, self.direction)
         is_guided = is_guided and path.metric.turn_across(a, b, self.direction)
@@ -84,10 +84,10 @@ class Mender(Struct):
         return False
 
     @inline
-    def _collides_here(self, path: Polyline) -> bool:
-        """Is the checker's last collision the one that was last stepped aside from?"""
+    def _collides_within(self, path: Polyline, steps: float) -> bool:
+        """Is the checker's last collision within so many steps of the one that was mended last?"""
         gap = path.metric.distance(self.tester.checker.witness, self.hit)
-        return gap < _SAME_PLACE * self.last_step
+        return gap < steps * self.last_step
 
     def _draw_step(self, path: Polyline, a: Vector, b: Vector, size: float, noise: float) -> None:
         """Draw into ``via`` a step across the edge, in about the likely direction."""
@@ -133,7 +133,7 @@ class Mender(Struct):
         if self.sampler.by_points:
             # A collision elsewhere on the edge is left for the next mend.
             seems_free = self.sampler.probe(path, a, b, FOR_AN_AUDIT) or (
-                self.tester.checker.located and not self._collides_here(path)
+                self.tester.checker.located and not self._collides_within(path, _SAME_PLACE)
             )
         else:
             seems_free = self.tester.test(path, a, b, COARSE)

@@ -39,7 +39,7 @@ class _Places(NamedTuple):
 FOR_A_LEG, FOR_AN_AUDIT, BEFORE_A_FULL_CHECK = (
     Rigour(0.06, 2.0, 10),
     Rigour(0.06, 1.0, 5),
-    Rigour(0.015, 1.0, 2),
+    Rigour(0.015, 1.0, 1),
 )
 
 _REACH = 0.08  # of the path's length: how near a collision that has not been seen is thought to be

@@ -32,8 +32,8 @@ _WORTH_A_SHARE = 100  # checks; below that, the remaining 20% cannot pay for a s
 _TESTS_BEFORE_EARLY_CHECK = 60
 # A small collision is mended in a few steps. Behind a point checker an attempt takes no motion
 # check, so an edge of the input, to which there is no alternative, gets many more.
-_BRIEFLY, _THOROUGHLY = Effort(12, 0.03), Effort(400, 0.4)
-_COSTLY_MENDS = 3e-3  # of the cost, after which a stretch is searched again
+_BRIEFLY, _THOROUGHLY = Effort(12, 0.025), Effort(400, 0.4)
+_COSTLY_MENDS = 5e-3  # of the cost, after which a stretch is searched again
 
 
 class Verifier(Struct):
