@@ -60,9 +60,9 @@ class Loop(Struct):
         self.rule.begin(path)
         self.best = self.rounds = unaffordable = 0
         for tests in range(self.rule.most_tests):
-            if self.verifier.audit_changes(path):
+            if self.verifier.review(path, tests):
                 self.rule.forget_path()
-            if not self.verifier.allows_test(path, tests):
+            if not self.verifier.allows_test():
                 return self.verifier.reserve.limit_reached(MAX_CHECKS)
             if not self._choose(path):
                 return self.verifier.reserve.limit_reached(CONVERGED)

@@ -12,6 +12,7 @@ import numpy as np
 from pathopt.core.arrays import Vector
 from pathopt.core.jit import Struct, inline
 from pathopt.core.random import Stream
+from pathopt.cspaces.callbacks import Callbacks
 from pathopt.cspaces.checker import COARSE
 from pathopt.cspaces.metric import copy
 from pathopt.shortcut.path import Splicer
@@ -23,6 +24,7 @@ from pathopt.shortcut.verification.tester import Tester
 _GROWTH, _FIRST_STEP = 1.4, 5e-4
 _NOISE, _MORE_NOISE = 0.3, 0.1  # beside the likely direction: at first, and with each attempt
 _SAME_PLACE, _NEARBY = 2, 6  # steps
+_SCREENED = 32  # points on a leg
 _NEAR_AN_END = 0.25  # of the edge
 
 
@@ -40,6 +42,7 @@ class Mender(Struct):
     sampler: Sampler
     splicer: Splicer
     stream: Stream
+    screens: bool  # a motion check is made only once some cheap point checks have passed
     first: int  # the waypoint at which the last change begins
     last_step: float
     hit: Vector
@@ -50,6 +53,7 @@ class Mender(Struct):
     def __init__(self, tester: Tester, splicer: Splicer, stream: Stream) -> None:
         self.tester, self.sampler = tester, tester.sampler
         self.splicer, self.stream = splicer, stream
+        self.screens = not isinstance(tester.checker.geometry, Callbacks)
         self.hit, self.direction, self.via, self.halfway = np.zeros(
             (4, len(tester.checker.witness))
         )
@@ -72,7 +76,7 @@ class Mender(Struct):
         shortest = min(shortest, longest / 10)
         step = min(_GROWTH * self.last_step, longest) if is_again else shortest
         for attempt in range(effort.attempts):
-            if not checker.budget.affords(reserved + (2 if by_points else 4)):
+            if not checker.budget.affords(reserved + 2):
                 return False
             noise = _NOISE + _MORE_NOISE * attempt if is_guided else math.inf
             self._draw_step(path, a, b, step, noise)
@@ -114,11 +118,23 @@ class Mender(Struct):
         if not self.sampler.allows(self.via if self.sampler.by_points else self.halfway):
             return False
         a, b, patch = path.points[first], path.points[last], self.splicer.patch
+        if self.screens and not (
+            self._screen(path, self.via, a) and self._screen(path, self.via, b)
+        ):
+            return False
         patch.begin(a)
         if not (self._add_leg(path, a, self.via) and self._add_leg(path, self.via, b)):
             return False
         self.splicer.splice(path, first, last)
         self.first = first
+        return True
+
+    def _screen(self, path: Polyline, a: Vector, b: Vector) -> bool:
+        """Test some points of a leg, most densely near a, which is beside the collision."""
+        for i in range(_SCREENED):
+            path.metric.interpolate(a, b, (i / _SCREENED) ** 2, self.halfway)
+            if not self.sampler.allows(self.halfway):
+                return False
         return True
 
     def _displace(self, path: Polyline, q: Vector, step: Vector) -> None:

@@ -30,9 +30,10 @@ DEFER_NOTHING = 2
 _SEARCH_SHARE, _SEARCH_SHARE_BY_POINTS = 0.8, 0.9
 _WORTH_A_SHARE = 100  # checks; below that, the remaining 20% cannot pay for a second search
 _TESTS_BEFORE_EARLY_CHECK = 60
-# A small collision is mended in a few steps. Behind a point checker an attempt takes no motion
-# check, so an edge of the input, to which there is no alternative, gets many more.
+# A small collision is mended in a few attempts. An edge of the input gets many more where point
+# checks can screen them, unless a planner would be cheaper, or the budget is too small for either.
 _BRIEFLY, _THOROUGHLY = Effort(12, 0.025), Effort(400, 0.4)
+_LEAST_TO_INSIST = 20  # motion checks
 _COSTLY_MENDS = 5e-3  # of the cost, after which a stretch is searched again
 
 
@@ -95,19 +96,19 @@ class Verifier(Struct):
             self.auditor.begin(path)
 
     @inline
-    def allows_test(self, path: Polyline, tests: int) -> bool:
+    def review(self, path: Polyline, tests: int) -> bool:
+        """Audit the path, or check its input edges early, if that is due. True if it changes."""
+        if self.by_points and self.deferral == DEFER_FINE and self.auditor.is_due(path):
+            return self.auditor.audit(path, FOR_AN_AUDIT, _BRIEFLY) != UNCHANGED
+        is_time = tests % 8 == 7 and not self.checked_early
+        return is_time and self._is_early_check_due(path, tests) and self._check_input_early(path)
+
+    @inline
+    def allows_test(self) -> bool:
         """Is there budget for one more test, and is the input not known to collide?"""
-        self.checked_early = self.checked_early or self._check_input_early(path, tests)
         has_samples = not self.reserve.counts_samples or self.reserve.leaves_samples()
         has_checks = self.budget.affords(1 + self.reserve.checks())
         return has_samples and has_checks and not self.input_collides
-
-    @inline
-    def audit_changes(self, path: Polyline) -> bool:
-        """Audit the path if that is due, and say whether that changed it."""
-        if not (self.by_points and self.deferral == DEFER_FINE and self.auditor.is_due(path)):
-            return False
-        return self.auditor.audit(path, FOR_AN_AUDIT, _BRIEFLY) != UNCHANGED
 
     @inline
     def before_splice(self, path: Polyline) -> None:
@@ -160,26 +161,30 @@ class Verifier(Struct):
                 return False
         return self.has_samples_for(path, candidate)  # the test has shown how slow the checker is
 
-    def _check_input_early(self, path: Polyline, tests: int) -> bool:
-        """Check early the input edges that have outlasted many tests. Says whether that was done.
-
-        They may have done so because they collide, and then the budget is needed for a repair.
-        """
-        budget, sampled = self.budget, self.geometry.sampled
-        if tests % 8 < 7 or (tests < _TESTS_BEFORE_EARLY_CHECK and budget.spent() < 0.2):
+    def _is_early_check_due(self, path: Polyline, tests: int) -> bool:
+        """Input edges that outlast many tests may collide, and then a repair needs the budget."""
+        if tests < _TESTS_BEFORE_EARLY_CHECK and self.budget.spent() < 0.2:
             return False
         edges = path.count(UNCHECKED, 0, path.size - 1)
-        if edges > 8 + tests // 4 or not budget.affords(4 * edges + 20 + self.reserve.checks()):
-            return False
-        for edge in range(1, path.size):
+        checks = 4 * edges + 20 + self.reserve.checks()
+        return edges <= 8 + tests // 4 and self.budget.affords(checks)
+
+    def _check_input_early(self, path: Polyline) -> bool:
+        """Check the input edges up to the first that collides, and mend it. True if one does."""
+        self.checked_early, sampled, edge = True, self.geometry.sampled, 1
+        while edge < path.size:
             if path.marks[edge].status == UNCHECKED:
                 if not self._passes(path, edge, path, COARSE if sampled else FULL):
-                    self.input_collides = not budget.exhausted()
                     break
                 if not sampled:
                     path.mark_verified(edge)
+            edge += 1
+        collides = edge < path.size and not self.budget.exhausted()
+        if collides:
+            mended = self._mend_input(path, edge, self.reserve.checks())
+            self.input_collides, self.checked_early = not mended, False
         self.reserve.update(path)
-        return True
+        return collides
 
     # After a search: the deferred checks.
 
@@ -197,7 +202,6 @@ class Verifier(Struct):
     def verify_input(self, path: Polyline) -> bool:
         """Check the input edges that remain, which no budget limits, and mend those that fail."""
         edge, left = 1, path.count(UNCHECKED, 0, path.size - 1)
-        effort = _THOROUGHLY if self.by_points else _BRIEFLY
         while left:
             while path.marks[edge].status != UNCHECKED:
                 edge += 1
@@ -207,16 +211,25 @@ class Verifier(Struct):
             if not moves or self._passes(path, edge, path, FULL):
                 path.mark_verified(edge)
                 continue
-            self.input_mended = True
             self.reserve.release(1.0)
             self.budget.extend(self.reserve.input_edges, 0.0, 0.0)
-            if not (self.checker.located and self.mender.mend(path, edge, effort, left)):
-                return False
-            edge = self.mender.first + 1
-            if self._confirm_or_mend(path, edge, effort, left):
+            self.deferral = DEFER_NOTHING
+            if not self._mend_input(path, edge, left):
                 return False
             edge, left = 1, path.count(UNCHECKED, 0, path.size - 1)
         return True
+
+    def _mend_input(self, path: Polyline, edge: int, reserved: int) -> bool:
+        """Mend an input edge that has just failed. A planner takes over if this cannot."""
+        is_tight = _LEAST_TO_INSIST <= self.budget.max_checks < UNLIMITED
+        insists = self.by_points or (is_tight and self.mender.screens)
+        effort, self.input_mended = _THOROUGHLY if insists else _BRIEFLY, True
+        if not (self.checker.located and self.mender.mend(path, edge, effort, reserved)):
+            return False
+        is_deferred = self.deferral != DEFER_NOTHING
+        return (
+            is_deferred or self._confirm_or_mend(path, self.mender.first + 1, effort, reserved) == 0
+        )
 
     def _confirm_or_mend(self, path: Polyline, edge: int, effort: Effort, reserved: int) -> int:
         """Confirm the edges from this one on, with checks reserved. Gives one that fails, or 0."""
