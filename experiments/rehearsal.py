@@ -109,7 +109,6 @@ def _options() -> None:
     shortcut.smooth(_PATH, space, method=shortcut.Learned(model=as_function), max_checks=10)
     shortcut.smooth(_PATH, space, method=shortcut.Learned(model=None))
     shortcut.appraise_chords(_PATH, space, places=4)
-    shortcut.train(space, [_PATH], track=silently)
 
 
 def _trajectories() -> None:
