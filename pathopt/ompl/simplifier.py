@@ -13,7 +13,7 @@ import numpy as np
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.errors import NoPathError, PathoptError
-from pathopt.ompl.space import OmplSpace, base, geometric, ready, to_array, to_path
+from pathopt.ompl.space import OmplSpace, base, geometric, ready, state_count, to_array, to_path
 from pathopt.shortcut import Method, Smoothed, smooth
 from pathopt.shortcut.verification.laps import refuse_laps
 
@@ -39,7 +39,7 @@ def _delegate(name: str, *, shortens: bool = True, thins: bool = False) -> Calla
     """
 
     def method(self: "PathSimplifier", path: Any, *args: Any, **kwargs: Any) -> bool | None:
-        space = OmplSpace(self.si)
+        space = OmplSpace.of(self.si)
         before = inputs.points("path", to_array(self.si, path), space.dimension)
         if shortens and len(before):
             refuse_laps(before, np.zeros(len(before), np.bool_), space)
@@ -119,7 +119,7 @@ class PathSimplifier:
 
     def simplifyMax(self, path: Any) -> bool:  # noqa: N802
         """Shorten a path in place, until no further check is worth its price. Return True."""
-        self.result = self.smooth(path) if len(to_array(self.si, path)) else None
+        self.result = self.smooth(path) if state_count(path) else None
         return True
 
     def simplify(
@@ -139,7 +139,7 @@ class PathSimplifier:
         limit, self.result = maxTime if ptc is None else ptc, None
         if not isinstance(limit, numbers.Real | base.PlannerTerminationCondition):
             raise PathoptError(f"simplify needs seconds or a termination condition, got {limit!r}")
-        if not len(to_array(self.si, path)):
+        if not state_count(path):
             return True
         if isinstance(limit, base.PlannerTerminationCondition):
             return self._smooth_until(path, limit, atLeastOnce)
@@ -159,7 +159,8 @@ class PathSimplifier:
         assume_valid: bool = False,
     ) -> Smoothed:
         """Shorten a path in place, with the arguments and the result of `pathopt.smooth`."""
-        space, points = OmplSpace(self.si), to_array(self.si, path)
+        space = OmplSpace.of(self.si)
+        points = space.states.read_path(path)
         counts = {"max_checks": max_checks, "max_state_checks": max_state_checks}
         run = partial(self._runner(space), keep=list(keep), **counts)
         if time_limit is None or assume_valid:
@@ -168,7 +169,7 @@ class PathSimplifier:
             result = _smooth_within(run, space, points, time_limit, path.check)
         # Our checks include OMPL's own. Under a budget there may be no time to make sure of that.
         is_limited = (time_limit, max_checks, max_state_checks) != (None, None, None)
-        if not is_limited and not to_path(self.si, result.path).check():
+        if not is_limited and not space.states.write_path(result.path).check():
             raise PathoptError("the result fails path.check(): is the checker deterministic?")
         return self._deliver(path, result, space)
 
@@ -178,7 +179,7 @@ class PathSimplifier:
             if at_least_once:
                 self.smooth(path, max_checks=_ONE_PASS)
             return at_least_once or bool(path.check())
-        space, points, best = OmplSpace(self.si), to_array(self.si, path), None
+        space, points, best = OmplSpace.of(self.si), to_array(self.si, path), None
 
         def interrupt() -> None:
             if (best is not None or not at_least_once) and terminated():
@@ -214,7 +215,7 @@ class PathSimplifier:
             points = to_array(self.si, path)
             unchanged = partial(self._runner(space), max_checks=0, assume_valid=True)
             result = unchanged(points, keep=range(len(points)))
-        path.assign(to_path(self.si, result.path))
+        path.assign(space.states.write_path(result.path))
         self.result = result
         return result
 

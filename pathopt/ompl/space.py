@@ -1,5 +1,6 @@
 """OMPL's states, paths and `SpaceInformation`, as pathopt's arrays and spaces."""
 
+import atexit
 import itertools
 import math
 import threading
@@ -31,22 +32,18 @@ _SINGLE_ROUNDING = float(np.finfo(np.float32).eps)
 
 def to_array(si: Any, path: Any) -> Matrix:
     """Convert a `PathGeometric` to an (n, d) array. An SE3 row is x y z qx qy qz qw."""
-    if not isinstance(path, base.Path):
-        raise PathoptError(f"path must be a PathGeometric, got {type(path).__name__}")
-    states, given = _ScratchStates(si), path.getStates()
-    # A path does not expose its space, so compare its states' type and their printed width.
-    width = len(repr(path).partition("\n")[0].split())
-    if given and (type(given[0]) is not type(states.first) or width != states.size):
-        raise PathoptError("the path's states are not those of this SpaceInformation")
-    return np.array([states.read(state) for state in given]).reshape(-1, states.size)
+    return _ScratchStates(si).read_path(path)
 
 
 def to_path(si: Any, points: ArrayLike) -> Any:
     """Convert an (n, d) array, laid out as `to_array` gives it, to a `PathGeometric`."""
-    states, path = _ScratchStates(si), geometric.PathGeometric(si)
-    for point in inputs.points("points", points, states.size):
-        path.append(states.one(point))
-    return path
+    return _ScratchStates(si).write_path(points)
+
+
+def state_count(path: Any) -> int:
+    if not isinstance(path, base.Path):
+        raise PathoptError(f"path must be a PathGeometric, got {type(path).__name__}")
+    return int(path.getStateCount())
 
 
 class OmplSpace(Space):
@@ -76,6 +73,32 @@ class OmplSpace(Space):
             metric = euclidean(len(bounds))
         box = inputs.finite("the bounds", bounds)
         super().__init__(_OmplValidity(self.states, box, metric, before_check), check_cost=200)
+        self._settings = _settings(si)
+
+    @staticmethod
+    def of(si: Any) -> "OmplSpace":
+        """The space of the last call, if it still describes ``si``: a new one is slow to set up."""
+        for space in _LATEST:
+            if space.states.si is si and space._settings == _settings(si):
+                return space
+        _LATEST[:] = [space := OmplSpace(si)]
+        return space
+
+
+_LATEST: list[OmplSpace] = []
+atexit.register(_LATEST.clear)  # or else the bindings report its states as leaked
+
+
+def _settings(si: Any) -> list[Any]:
+    """All that an `OmplSpace` copies from a `SpaceInformation`, which may be changed later."""
+    space = ready(si).getStateSpace()
+    return [
+        *((_bounds(leaf).tolist(), weight) for leaf, weight in _leaves(space, 1.0)),
+        type(si.getMotionValidator()),
+        si.getStateValidityCheckingResolution(),
+        space.getLongestValidSegmentLength(),
+        space.getValidSegmentCountFactor(),
+    ]
 
 
 class _ScratchStates(threading.local):
@@ -96,6 +119,20 @@ class _ScratchStates(threading.local):
 
     def read(self, state: Any) -> list[float]:
         return [self.space.getValueAddressAtIndex(state, i) for i in range(self.size)]
+
+    def read_path(self, path: Any) -> Matrix:
+        given = path.getStates() if state_count(path) else []
+        # A path does not expose its space, so compare its states' type and their printed width.
+        width = len(repr(path).partition("\n")[0].split())
+        if given and (type(given[0]) is not type(self.first) or width != self.size):
+            raise PathoptError("the path's states are not those of this SpaceInformation")
+        return np.array([self.read(state) for state in given]).reshape(-1, self.size)
+
+    def write_path(self, points: ArrayLike) -> Any:
+        path = geometric.PathGeometric(self.si)
+        for point in inputs.points("points", points, self.size):
+            path.append(self.one(point))
+        return path
 
     def one(self, q: Vector) -> Any:
         self.space.copyFromReals(self.first, q.tolist())

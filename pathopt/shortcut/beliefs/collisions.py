@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from pathopt.core.arrays import SingleMatrix, Vector
+from pathopt.core.budget import UNLIMITED
 from pathopt.core.jit import inline, lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH, Lanes
 from pathopt.cspaces.metric import Metric
@@ -15,14 +16,14 @@ _BESIDE = 1 / 64  # collisions nearer to a segment than this weigh the same
 
 
 class Collisions(PointBlocks):
-    """A growing set of colliding configurations."""
+    """A set of colliding configurations."""
 
     middle: Vector
     offsets: SingleMatrix  # (d, 16) from the segment to a block of collisions
     direction_sums: SingleMatrix  # (d, 16) weighted sums of their directions
 
-    def __init__(self, metric: Metric) -> None:
-        super().__init__(metric)
+    def __init__(self, metric: Metric, capacity: int = UNLIMITED) -> None:
+        super().__init__(metric, capacity)
         dimension = len(metric.weights)
         self.middle = np.empty(dimension)
         self.offsets, self.direction_sums = np.zeros((2, dimension, SINGLE_WIDTH), np.float32)

@@ -9,7 +9,7 @@ from pathopt.cspaces.checker import Checker
 from pathopt.shortcut.beliefs.collisions import Collisions
 from pathopt.shortcut.path import Candidate, Polyline
 
-_MOST_GIVEN = 256
+MOST_GIVEN = 256
 
 
 class Features(NamedTuple):
@@ -57,7 +57,7 @@ class Evidence(Collisions):
             matter += path.could_pass(given[i])
         due = 0.0
         for i in range(len(given)):
-            due += _MOST_GIVEN / matter if path.could_pass(given[i]) else 0.0
+            due += MOST_GIVEN / matter if path.could_pass(given[i]) else 0.0
             if due >= 1.0:
                 self.add(given[i])
                 due %= 1.0
@@ -93,7 +93,7 @@ class Evidence(Collisions):
             math.sqrt(end_stray) * per_length,
             math.sqrt(abs(candidate.replaced**2 - candidate.length**2)) * per_length,
             length * (self.failures + 0.5) / (self.checked + 0.5 * path.length()),
-            (self.size + 1) / 64,
+            (self.added + 1) / 64,
             1.0 - self.unlocated / (self.failures + 0.01),
             float(len(a)),
         )

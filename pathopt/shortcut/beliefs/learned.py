@@ -11,9 +11,10 @@ from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.metric import Metric
 from pathopt.shortcut.beliefs.belief import LegBelief
 from pathopt.shortcut.beliefs.estimator import Estimator
-from pathopt.shortcut.beliefs.features import Evidence, Features
+from pathopt.shortcut.beliefs.features import MOST_GIVEN, Evidence, Features
 from pathopt.shortcut.path import Candidate, Polyline
 
+_LOG2_E = 1 / math.log(2)
 LEARNING_RATE = 0.1  # after a test, a shift moves by this times (outcome − p)
 
 
@@ -31,9 +32,17 @@ class LearnedBelief(LegBelief):
     tested: PointList  # the features of each leg tested, if recording
 
     def __init__(
-        self, estimator: Estimator, shifts: Vector, infeasible: Matrix, metric: Metric
+        self,
+        estimator: Estimator,
+        shifts: Vector,
+        infeasible: Matrix,
+        metric: Metric,
+        remembered: int,
     ) -> None:
-        self.estimator, self.evidence = estimator, Evidence(metric)
+        self.estimator, self.evidence = (
+            estimator,
+            Evidence(metric, remembered + min(len(infeasible), MOST_GIVEN)),
+        )
         self.given = infeasible
         self.first_shifts, self.shifts = shifts, shifts.copy()
         self.learning_rate = LEARNING_RATE
@@ -53,7 +62,7 @@ class LearnedBelief(LegBelief):
             return 0.0
         a, b = candidate.points[leg], candidate.points[leg + 1]
         odds = self.estimator.log_odds(self.features, candidate.move_index, a, b)
-        return 1.0 / (1.0 + math.exp(-odds - self.shifts[candidate.move_index]))
+        return _logistic(odds + self.shifts[candidate.move_index])
 
     def observe(self, path: Polyline, candidate: Candidate, leg: int, checker: Checker) -> None:
         if self.recording:
@@ -73,3 +82,12 @@ class LearnedBelief(LegBelief):
         for j in range(len(features)):
             self.features[j] = features[j]
         return features
+
+
+@inline
+def _logistic(x: float) -> float:
+    """1 / (1 + e⁻ˣ), to within 0.1%, in a fraction of the time that ``exp`` takes."""
+    power = min(max(-x, -40.0), 40.0) * _LOG2_E
+    whole = math.floor(power)
+    part, scale = power - whole, np.int64((whole + 1023) << 52).view(np.float64)
+    return float(1.0 / (1.0 + scale * (1.0 + part * (0.6951 + part * (0.2276 + part * 0.0773)))))

@@ -26,30 +26,44 @@ from pathopt.shortcut.selection.rule import Rule
 from pathopt.shortcut.selection.threshold import AcceptanceThreshold
 from pathopt.shortcut.selection.utility import Utility
 
-MOVES = (Removal(1), CornerCut(2), Bend(4), Detour(4, onset=30), Partial(4), Oblique(5))
+MOVES = (
+    Removal(1),
+    CornerCut(2),
+    Bend(4, onset=4),
+    Detour(4, onset=30),
+    Partial(4, onset=4),
+    Oblique(5, onset=4),
+)
 
 
 class _Defaults(NamedTuple):
-    """The settings that depend on what a failed check says, and on what a check takes."""
+    """The settings that depend on what a check takes, and on what a failed one says."""
 
-    least_dimension: int  # in fewer, a check is priced as in so many
+    price: float  # the most that a check costs, as a part of the path's cost
     waypoint: float  # what one waypoint fewer is worth, in checks
-    failures: float  # see FailureDiscount
-    patience: float  # draws without a candidate; far fewer on a tight budget, which asks for speed
     draws: float  # for a test, as a part of what the space's check_cost calls for
+    patience: int  # draws without a candidate; far fewer on a tight budget, which asks for speed
+    failures: int  # see FailureDiscount
+    remembered: int  # collisions
     usual_checks: int  # a budget of n times as many lowers the price n² times
 
 
-_BY_MOTIONS = _Defaults(2, 2, 100, 1500, 1.0, 150)
-_BY_POINTS = _Defaults(4, 10, 100, 200, 0.2, 600)  # a check takes only a few calls
-_WITH_ESCAPES = _Defaults(4, 4, 200, 200, 0.2, 600)  # a failed check says what to try next
+_BY_MOTIONS = _Defaults(3e-4, 2, 1.0, patience=1500, failures=100, remembered=128, usual_checks=150)
+# A motion check takes only a few calls of a point checker.
+_BY_POINTS = _Defaults(
+    1.5e-4, 10, 0.2, patience=200, failures=100, remembered=128, usual_checks=600
+)
+# A failed check says what to try next.
+_WITH_ESCAPES = _Defaults(
+    1.5e-4, 4, 0.2, patience=30, failures=200, remembered=64, usual_checks=600
+)
 
-# The price of a check times the dimension, since gains come in smaller steps in more dimensions.
-_PRICE = 6e-4
+_PRICE_BY_DIMENSION = 6e-4  # divided by the dimension, since gains come in smaller steps in many
 _MISSED_GAIN = 1.3  # see FailureDiscount
 _TIGHT_WAYPOINT = 1.8e-4  # a waypoint's worth at the usual budget, which rises as that falls
-_PUSH_OUTS = 3
+_FEWEST_DRAWS, _MOST_DRAWS = 4, 1000
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
+_PUSH_OUTS, _FEW_PUSH_OUTS = 6, 2  # in a row: as a rule, and on a tight budget or with no model
 _MODEL_FREE_PRICE, _MODEL_FREE_FAILURES, _MODEL_FREE_PATIENCE = 2e-3, 20, 20
 
 _WINDOW = 32  # waypoints
@@ -62,10 +76,10 @@ class Learned:
 
     Args:
         price: what a check costs, as a fraction of the path's length or cost. The run stops when
-            no test is expected to gain that much. By default 9e-5, and less if ``max_checks`` is
-            more than that price would use.
+            no test is expected to gain that much. By default 3e-4 in the plane, and less in more
+            dimensions, behind a point checker, or if ``max_checks`` is more than that would use.
         draws: about how many candidates to consider for each test. By default it grows with the
-            space's ``check_cost``: 4 for a few balls, 57 for a callback.
+            space's ``check_cost``: 4 for a few balls, 11 for a point checker, 57 for other callbacks.
         model: a `Model`, or a function ``(features, move, a, b) -> probability`` for the
             leg from a to b. With None, whatever would gain more than the price (2e-3 by default)
             is tested. That takes more checks, but less time if checks are very cheap.
@@ -118,8 +132,15 @@ class Learned:
     def rule(self, task: Task) -> Rule:
         """Build the decision rule for one thread."""
         parts = self._without_model() if self.model is None else self._with_model(task)
-        metric = task.space.geometry.metric
-        return Rule(self.moves, *parts, metric=metric, push_outs=_PUSH_OUTS, window=_WINDOW)
+        effort = _effort(task)
+        return Rule(
+            self.moves,
+            *parts,
+            metric=task.space.geometry.metric,
+            pace=min(effort, 1) ** 2,  # a tight budget is best spent on plain shortcuts
+            push_outs=_PUSH_OUTS if effort >= 1 and self.model else _FEW_PUSH_OUTS,
+            window=_WINDOW,
+        )
 
     def _without_model(self) -> tuple[Utility, AcceptanceThreshold]:
         price = self.price or _MODEL_FREE_PRICE
@@ -128,14 +149,14 @@ class Learned:
         return Utility(LegBelief(), Prices(check=price, waypoint=price), discount), threshold
 
     def _with_model(self, task: Task) -> tuple[Utility, AcceptanceThreshold]:
-        usual = _defaults(task.space)
-        checks = task.budget.max_checks
-        effort = 1.0 if checks == UNLIMITED else min(max(checks / usual.usual_checks, 1 / 6), 6)
+        usual, effort = _defaults(task.space), _effort(task)
         extra = max(effort, 1)
-        price = self.price or _PRICE / max(task.space.dimension, usual.least_dimension) / extra**2
+        price = (
+            self.price or min(_PRICE_BY_DIMENSION / task.space.dimension, usual.price) / extra**2
+        )
         # Extra waypoints take checks to move, which a tight budget cannot afford.
         waypoint = max(usual.waypoint * price, _TIGHT_WAYPOINT / effort**2 if effort < 1 else 0)
-        draws = self.draws or self._usual_draws(task, usual) * math.sqrt(extra)
+        draws = self.draws or self._usual_draws(task) * math.sqrt(extra)
         patience = int(5 * draws + usual.patience * min(effort, 1.5) ** 3)
         discount = FailureDiscount(len(self.moves), usual.failures * extra, _MISSED_GAIN * extra)
         utility = Utility(self._belief(task), Prices(check=price, waypoint=waypoint), discount)
@@ -150,19 +171,27 @@ class Learned:
             estimator = FunctionEstimator(self.model, names, task.budget)
         shifts = np.array([self.shifts.get(name, 0.0) for name in names], np.float64)
         known = self._known(task.infeasible)
-        return LearnedBelief(estimator, shifts, known, task.space.geometry.metric)
+        remembered = int(_defaults(task.space).remembered * max(_effort(task), 1))
+        return LearnedBelief(estimator, shifts, known, task.space.geometry.metric, remembered)
 
     def _known(self, more: Matrix) -> Matrix:
         return np.concatenate([inputs.points("collisions", self.collisions, more.shape[1]), more])
 
-    def _usual_draws(self, task: Task, usual: _Defaults) -> float:
+    def _usual_draws(self, task: Task) -> float:
         calls_python = task.custom_cost or task.space.geometry.metric.calls_python
         if calls_python or not isinstance(self.model, Model):
             return _DRAWS_THROUGH_PYTHON
-        return min(max(4 * task.space.check_cost**0.5 * usual.draws, 4), 1000)
+        draws = 4 * math.sqrt(task.space.check_cost) * _defaults(task.space).draws
+        return min(max(draws, _FEWEST_DRAWS), _MOST_DRAWS)
 
 
 def _defaults(space: Space) -> _Defaults:
     if space.geometry.guides:
         return _WITH_ESCAPES
     return _BY_POINTS if space.geometry.knows_only_points else _BY_MOTIONS
+
+
+def _effort(task: Task) -> float:
+    """The budget as a multiple of a usual one; 1 if there is no limit."""
+    checks, usual = task.budget.max_checks, _defaults(task.space).usual_checks
+    return 1.0 if checks == UNLIMITED else min(max(checks / usual, 1 / 6), 6)

@@ -17,10 +17,12 @@ class Mixture(Struct):
     """The moves of one run, in one thread."""
 
     each: tuple[Move, ...]
+    pace: float
     applies: Flags  # in this space
     cumulative: Vector  # of their weights, for now
 
-    def __init__(self, moves: Sequence[Move], metric: Metric) -> None:
+    def __init__(self, moves: Sequence[Move], metric: Metric, pace: float) -> None:
+        self.pace = pace
         self.each = tuple(prepare(move, metric) for move in moves)
         self.applies = np.array([move.least_dimension <= len(metric.low) for move in moves])
         self.cumulative, self.names = np.empty(len(moves)), [move.name for move in self.each]
@@ -34,7 +36,7 @@ class Mixture(Struct):
         """Give each move the weight that it has after so many tests."""
         total = 0.0
         for i in range(len(self.each)):
-            total += self.each[i].weight_after(tests) if self.applies[i] else 0.0
+            total += self.each[i].weight_after(tests * self.pace) if self.applies[i] else 0.0
             self.cumulative[i] = total
 
     @inline

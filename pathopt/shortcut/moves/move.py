@@ -33,7 +33,7 @@ class Move(Struct):
         return f"{type(self).__name__}({self.weight:g}, onset={self.onset})"
 
     @inline
-    def weight_after(self, tests: int) -> float:
+    def weight_after(self, tests: float) -> float:
         """Its weight, which grows as the square of the tests made until its onset."""
         return self.weight * min((tests + 1) / (self.onset + 1), 1.0) ** 2
 

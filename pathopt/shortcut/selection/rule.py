@@ -18,6 +18,7 @@ class Rule(Struct):
     """The moves, how their candidates are scored, and which of them are tested.
 
     Args:
+        pace: what a test counts for, toward the onsets of the moves.
         push_outs: how often in a row a failed candidate may be pushed out and tested again.
         most_tests: the search of a stretch stops after so many, in any case.
         window: a path that ends with more waypoints is also smoothed this many at a time.
@@ -37,11 +38,12 @@ class Rule(Struct):
         threshold: AcceptanceThreshold,
         *,
         metric: Metric,
+        pace: float = 1.0,
         push_outs: int = 0,
         most_tests: int = UNLIMITED,
         window: int = UNLIMITED,
     ) -> None:
-        self.moves, self.utility, self.threshold = Mixture(moves, metric), utility, threshold
+        self.moves, self.utility, self.threshold = Mixture(moves, metric, pace), utility, threshold
         self.push_out = PushOut(len(metric.low), push_outs)
         self.most_tests, self.window = most_tests, window
 
