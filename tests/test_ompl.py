@@ -393,3 +393,29 @@ def test_threads_may_share_a_space():
     paths = [[(1, 1, 0), (1, 9 - i / 9, 1), (9, 9, 0)] for i in range(4)]
     alone, together = (smooth_many(paths, space, workers=n, max_checks=20) for n in (1, 4))
     assert [r.path.tolist() for r in alone] == [r.path.tolist() for r in together]
+
+
+def test_max_state_checks_limits_the_calls():
+    is_free = Counted(off_the_disc)
+    si = information(is_free)
+    path = to_path(si, OVER_THE_WALL)
+    result = PathSimplifier(si).smooth(path, max_state_checks=1300)
+    assert is_free.calls == result.state_checks <= 1300
+    assert path.length() < 9
+
+
+def test_a_change_of_settings_between_calls_is_heeded():
+    is_free = Counted(off_the_disc)
+    si, calls = information(is_free), []
+    for resolution in (0.01, 0.001):
+        si.setStateValidityCheckingResolution(resolution)
+        si.setup()
+        calls.append(PathSimplifier(si).smooth(to_path(si, [(1, 1), (9, 1)])).state_checks)
+    assert calls[1] == pytest.approx(10 * calls[0], rel=0.05)
+
+
+def test_states_a_rounding_error_out_of_bounds_are_accepted():
+    si = information(lambda x, y: True)
+    path = to_path(si, [(1, 1), (5, 10 + 2e-7), (10 + 2e-7, 1)])
+    PathSimplifier(si).simplifyMax(path)
+    assert to_array(si, path).tolist() == [[1, 1], [10 + 2e-7, 1]]

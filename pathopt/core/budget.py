@@ -75,7 +75,12 @@ class Budget(Struct):
 
     @property
     def limited(self) -> bool:
-        return self.timed or min(self.max_checks, self.max_states) < UNLIMITED
+        return self.limits_work() or self.max_checks < UNLIMITED
+
+    @inline
+    def limits_work(self) -> bool:
+        """Is there a limit on what the motion checks take: on time, or on state checks?"""
+        return self.timed or self.max_states < UNLIMITED
 
     def cancel(self) -> None:
         """Stop the run that uses this budget, from another thread."""

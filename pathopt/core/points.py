@@ -26,6 +26,10 @@ class PointList(Struct):
         self.size = 0
 
     @inline
+    def truncate(self, size: int) -> None:
+        self.size = size
+
+    @inline
     def reserve(self, size: int) -> None:
         if size > len(self.points):
             self.enlarge(size)

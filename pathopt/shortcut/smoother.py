@@ -57,7 +57,7 @@ class Smoother(Struct):
         self.trace = TraceLog(paths * min(self.budget.max_checks + 16, _USUAL_CHECKS))
         tester = Tester(checker, rule, self.trace, Watcher(watch, self.route.to_array))
         splicer = Splicer(objective, self.trace)
-        self.verifier = Verifier(tester, Mender(tester, splicer, stream))
+        self.verifier = Verifier(Mender(tester, splicer, stream))
         self.loop = Loop(tester, splicer, stream, self.verifier)
         self.input_status = VERIFIED if assume_valid else UNCHECKED
         self.results = PointList(len(metric.weights), paths * _USUAL_WAYPOINTS)
@@ -97,16 +97,16 @@ class Smoother(Struct):
         self._seed_stream(seed)
         report.stop = self._search_and_verify()
         report.seconds = self.budget.elapsed
-        passes = self._input_passes()
-        if passes and verifier.input_mended and report.stop < MAX_CHECKS:
+        cost, passes = path.cost(), self._input_passes()
+        if passes and path.cost() > cost * (1 + _CHEAP_MENDS) and report.stop < MAX_CHECKS:
             self.budget.release(1.0)
             report.stop = self._search_and_verify()
-        report.verdict, report.repaired = FREE if passes else COLLIDES, verifier.input_mended
+        report.verdict, report.repaired = FREE if passes else COLLIDES, verifier.input.mended
 
     def _input_passes(self) -> bool:
         path = self.route.whole
         if path.length() > 0.0:
-            return not self.verifier.input_collides and self.verifier.verify_input(path)
+            return self.verifier.input.passes(path)
         return self.input_status == VERIFIED or self.loop.checker.allows(path.points[0])
 
     def _seed_stream(self, seed: int) -> None:
@@ -125,7 +125,7 @@ class Smoother(Struct):
             fallback.take(path, 0, path.size - 1)
         while deferral < DEFER_NOTHING:
             stop = self._search(verifier.defer(deferral, path))
-            if verifier.input_collides:
+            if verifier.input.collides:
                 return stop
             unverified_cost, failed_edge = path.cost(), verifier.verify(path)
             if failed_edge or path.cost() > fallback.cost() * (1 + 1e-14):
@@ -142,7 +142,7 @@ class Smoother(Struct):
     def _fall_back(self, deferral: int, failed_edge: int) -> int:
         """Give up a result that could not be verified, and say what the next search may defer."""
         path, fallback = self.route.whole, self.fallback
-        tries_again = deferral == DEFER_FINE and self.verifier.tester.sampler.distrust()
+        tries_again = deferral == DEFER_FINE and self.verifier.sampler.distrust()
         if not (tries_again and failed_edge and self.verifier.undo(path, failed_edge)):
             self.loop.splicer.restore(path, fallback, 0, fallback.size - 1)
         return deferral if tries_again else deferral + 1

@@ -104,3 +104,11 @@ def test_a_cost_kept_waypoints_and_experience(planned):
     assert planned[2].tolist() in result.path.tolist()
     assert result.cost < sum(map(cost, planned[:-1], planned[1:]))
     assert np.isfinite([*method.after(result).shifts.values()]).all()
+
+
+@pytest.mark.parametrize("most", [0, 40, 1000])
+def test_max_state_checks_holds_for_an_arm(planned, most):
+    result = smooth(planned, shelf(), max_state_checks=most, assume_valid=True)
+    assert result.state_checks <= most
+    assert result.stop_reason == "max_state_checks"
+    assert_good(shelf(), result.path, START, GOAL)

@@ -10,7 +10,16 @@ from pathopt.cspaces import CircleSpace, FunctionSpace
 from pathopt.experiments import worlds
 from pathopt.planners import rrt
 from pathopt.shortcut import Learned, Model
-from pathopt.shortcut.moves import Detour, Move, Partial, Removal, UniformChord
+from pathopt.shortcut.moves import (
+    Bend,
+    CornerCut,
+    Detour,
+    Move,
+    Oblique,
+    Partial,
+    Removal,
+    UniformChord,
+)
 
 from judges import BOX, as_callback, assert_free, ball_world, length
 
@@ -168,3 +177,21 @@ def test_a_new_move_is_one_small_class():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(PathoptError, match=message):
         smooth(WRONG_SIDE, DISC, method=Learned(**settings))
+
+
+def test_an_oblique_shortcut_straightens_a_free_direction():
+    tilt = np.linalg.qr(np.random.default_rng(0).normal(size=(4, 4)))[0]
+    space = FunctionSpace(
+        bounds=[(-30, 30)] * 4,
+        motion_valid=lambda a, b: DISC.motions_valid((a @ tilt.T)[:2], (b @ tilt.T)[:2])[0],
+    )
+    path = np.array([(3, 5, 0, 0), (3, 7.1, 9, -4), (7, 7.1, 1, 5), (7, 5, 0, 0)]) @ tilt
+    result = smooth(path, space, method=Learned(moves=[Oblique()]))
+    assert np.abs((result.path @ tilt.T)[:, 2:]).max() < 2
+
+
+def test_bending_finds_the_near_side_of_several_obstacles():
+    space = CircleSpace([(3, 5.3), (5, 4.7), (7, 5.3)], 0.6, bounds=BOX)
+    path, method = [(1, 5), (1, 9), (9, 9), (9, 5)], Learned(moves=[Removal(), CornerCut(), Bend()])
+    lengths = [smooth(path, space, method=method, seed=seed).length for seed in range(9)]
+    assert np.median(lengths) < 8.3  # over the top it is 8.43

@@ -14,7 +14,6 @@ from pathopt.shortcut.beliefs.estimator import Estimator
 from pathopt.shortcut.beliefs.features import MOST_GIVEN, Evidence, Features
 from pathopt.shortcut.path import Candidate, Polyline
 
-_LOG2_E = 1 / math.log(2)
 LEARNING_RATE = 0.1  # after a test, a shift moves by this times (outcome − p)
 
 
@@ -62,7 +61,7 @@ class LearnedBelief(LegBelief):
             return 0.0
         a, b = candidate.points[leg], candidate.points[leg + 1]
         odds = self.estimator.log_odds(self.features, candidate.move_index, a, b)
-        return _logistic(odds + self.shifts[candidate.move_index])
+        return 1.0 / (1.0 + math.exp(-odds - self.shifts[candidate.move_index]))
 
     def observe(self, path: Polyline, candidate: Candidate, leg: int, checker: Checker) -> None:
         if self.recording:
@@ -82,12 +81,3 @@ class LearnedBelief(LegBelief):
         for j in range(len(features)):
             self.features[j] = features[j]
         return features
-
-
-@inline
-def _logistic(x: float) -> float:
-    """1 / (1 + e⁻ˣ), to within 0.1%, in a fraction of the time that ``exp`` takes."""
-    power = min(max(-x, -40.0), 40.0) * _LOG2_E
-    whole = math.floor(power)
-    part, scale = power - whole, np.int64((whole + 1023) << 52).view(np.float64)
-    return float(1.0 / (1.0 + scale * (1.0 + part * (0.6951 + part * (0.2276 + part * 0.0773)))))

@@ -48,19 +48,18 @@ class _Defaults(NamedTuple):
     usual_checks: int  # a budget of n times as many lowers the price n² times
 
 
-_BY_MOTIONS = _Defaults(3e-4, 2, 1.0, patience=1500, failures=100, remembered=128, usual_checks=150)
+_CHEAP = _Defaults(1e-4, 2, 1.0, patience=1500, failures=120, remembered=128, usual_checks=150)
+_COSTLY = _CHEAP._replace(price=3e-4, failures=55)
 # A motion check takes only a few calls of a point checker.
-_BY_POINTS = _Defaults(
-    1.5e-4, 10, 0.2, patience=200, failures=100, remembered=128, usual_checks=600
-)
+_BY_POINTS = _Defaults(1.5e-4, 10, 0.2, 200, failures=100, remembered=128, usual_checks=600)
 # A failed check says what to try next.
-_WITH_ESCAPES = _Defaults(
-    1.5e-4, 4, 0.2, patience=30, failures=200, remembered=64, usual_checks=600
-)
+_WITH_ESCAPES = _Defaults(1.5e-4, 4, 0.2, 30, failures=200, remembered=64, usual_checks=600)
 
+_COSTLY_CHECK = 100  # as a check_cost
 _PRICE_BY_DIMENSION = 6e-4  # divided by the dimension, since gains come in smaller steps in many
 _MISSED_GAIN = 1.3  # see FailureDiscount
-_TIGHT_WAYPOINT = 1.8e-4  # a waypoint's worth at the usual budget, which rises as that falls
+_TIGHT_BUDGET = 150  # checks
+_TIGHT_WAYPOINT = 1.8e-4  # a waypoint's worth at that budget, which rises as the budget falls
 _FEWEST_DRAWS, _MOST_DRAWS = 4, 1000
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
 _PUSH_OUTS, _FEW_PUSH_OUTS = 6, 2  # in a row: as a rule, and on a tight budget or with no model
@@ -76,10 +75,11 @@ class Learned:
 
     Args:
         price: what a check costs, as a fraction of the path's length or cost. The run stops when
-            no test is expected to gain that much. By default 3e-4 in the plane, and less in more
-            dimensions, behind a point checker, or if ``max_checks`` is more than that would use.
+            no test is expected to gain that much. By default from 1e-4 to 3e-4, by what a check
+            takes, and less in many dimensions or if ``max_checks`` is more than that would use.
         draws: about how many candidates to consider for each test. By default it grows with the
-            space's ``check_cost``: 4 for a few balls, 11 for a point checker, 57 for other callbacks.
+            space's ``check_cost``: 4 for a few balls, 11 for a point checker, and 57 for any
+            other callback.
         model: a `Model`, or a function ``(features, move, a, b) -> probability`` for the
             leg from a to b. With None, whatever would gain more than the price (2e-3 by default)
             is tested. That takes more checks, but less time if checks are very cheap.
@@ -188,10 +188,14 @@ class Learned:
 def _defaults(space: Space) -> _Defaults:
     if space.geometry.guides:
         return _WITH_ESCAPES
-    return _BY_POINTS if space.geometry.knows_only_points else _BY_MOTIONS
+    if space.geometry.knows_only_points:
+        return _BY_POINTS
+    return _COSTLY if space.check_cost >= _COSTLY_CHECK else _CHEAP
 
 
 def _effort(task: Task) -> float:
-    """The budget as a multiple of a usual one; 1 if there is no limit."""
+    """Below 1 on a tight budget, and above 1 on one that a usual run would not use up."""
     checks, usual = task.budget.max_checks, _defaults(task.space).usual_checks
-    return 1.0 if checks == UNLIMITED else min(max(checks / usual, 1 / 6), 6)
+    if checks < _TIGHT_BUDGET:
+        return max(checks / _TIGHT_BUDGET, 1 / 6)
+    return 1.0 if checks == UNLIMITED else min(max(checks / usual, 1.0), 6)

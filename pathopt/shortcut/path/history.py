@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pathopt.core.arrays import Indices, Vector
+from pathopt.core.arrays import Indices
 from pathopt.core.jit import Struct, inline
-from pathopt.cspaces.metric import copy, squared_distance
+from pathopt.cspaces.metric import squared_distance
 from pathopt.shortcut.path.polyline import VERIFIED, Polyline
 from pathopt.shortcut.path.splicer import Splicer
 
@@ -20,13 +20,10 @@ class History(Struct):
     firsts: Indices  # the waypoint at which each begins
     size: int
     audited: bool  # the path has not changed since its last audit
-    a: Vector  # the ends of the edge to be undone
-    b: Vector
 
     def __init__(self, splicer: Splicer) -> None:
         metric, self.splicer = splicer.objective.metric, splicer
         self.paths, self.firsts = Polyline(metric, 1024), np.empty(128, np.int64)
-        self.a, self.b = np.empty((2, len(metric.low)))
 
     @inline
     def clear(self) -> None:
@@ -49,22 +46,24 @@ class History(Struct):
         self.paths.extend(path, 0, path.size - 1)
         self.size, self.audited = self.size + 1, False
 
-    def undo_edge(self, path: Polyline, edge: int) -> bool:
-        """Go back to the latest state that lacks this edge. False if there is no earlier one."""
-        copy(path.points[edge - 1], self.a)
-        copy(path.points[edge], self.b)
-        while self.size:
-            self.size -= 1
-            first, last = self.firsts[self.size], self.paths.size - 1
-            self.paths.size = first
-            if self.size == 0 or not self._has_edge(first, last):
-                self.splicer.restore(path, self.paths, first, last)
-                return True
-        return False
+    def undo_edge(self, path: Polyline, edge: int, most_cost: float) -> bool:
+        """Go back to the latest state that lacks this edge, if there is one of no greater cost."""
+        paths, state, last = self.paths, self.size - 1, self.paths.size - 1
+        while state > 0 and self._has_edge(self.firsts[state], last, path, edge):
+            state, last = state - 1, self.firsts[state] - 1
+        if state < 0:
+            return False
+        first = self.firsts[state]
+        if paths.marks[last].cost - paths.marks[first].cost > most_cost:
+            return False
+        self.splicer.restore(path, paths, first, last)
+        self.size = state
+        paths.truncate(first)
+        return True
 
-    def _has_edge(self, first: int, last: int) -> bool:
-        points = self.paths.points
+    def _has_edge(self, first: int, last: int, path: Polyline, edge: int) -> bool:
+        points, a, b = self.paths.points, path.points[edge - 1], path.points[edge]
         for i in range(first, last):
-            if squared_distance(points[i], self.a) + squared_distance(points[i + 1], self.b) == 0.0:
+            if squared_distance(points[i], a) + squared_distance(points[i + 1], b) == 0.0:
                 return True
         return False

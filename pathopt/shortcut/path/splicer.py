@@ -36,5 +36,6 @@ class Splicer(Struct):
     def restore(self, path: Polyline, earlier: Polyline, first: int, last: int) -> None:
         """Go back to an earlier state of the path, which lies between two waypoints of another."""
         length, cost = path.length(), path.cost()
+        self.room -= last - first - (path.size - 1)
         path.take(earlier, first, last)
         self.trace.change(path.length() - length, path.cost() - cost)

@@ -1,13 +1,16 @@
 """Looking again at edges that a point checker has passed on a few samples.
 
 A search that trusts so few can creep into an obstacle, or jump a thin one, and then build on that.
-So the path is audited each time the calls have doubled, and at the end. A collision is mended if it
-can be. Otherwise the latest shortcuts are undone, the belief keeps the collision, and motions
-are sampled twice as densely from then on.
+So the path is audited each time the calls have doubled, and at the end. The shortcuts behind a
+collision are undone if that loses little, and otherwise it is mended. If that fails they are undone
+at any cost, and motions are sampled twice as densely from then on.
 """
+
+import math
 
 from pathopt.core.budget import Budget
 from pathopt.core.jit import Struct, inline
+from pathopt.cspaces.callbacks import REFINEMENT
 from pathopt.shortcut.path.history import History
 from pathopt.shortcut.path.polyline import PROVISIONAL, Polyline
 from pathopt.shortcut.verification.mend import Effort, Mender
@@ -17,6 +20,7 @@ from pathopt.shortcut.verification.sampler import Rigour, Sampler
 # What an audit did to the path.
 UNCHANGED, MENDED, ROLLED_BACK = range(3)
 
+_CHEAP_TO_UNDO = 2e-3  # of the cost; mending would lose about as much
 _BETWEEN_AUDITS = 4  # the fewest calls from one to the next, in units of what an audit takes
 
 
@@ -42,7 +46,7 @@ class Auditor(Struct):
 
     @inline
     def is_due(self, path: Polyline) -> bool:
-        price = path.length() / (10 * self.sampler.checker.geometry.finest_step)
+        price = path.length() / (REFINEMENT * self.sampler.checker.geometry.finest_step)
         interval = max(_BETWEEN_AUDITS * price, self.audited - self.started)
         return self.budget.states - self.audited > interval
 
@@ -57,15 +61,18 @@ class Auditor(Struct):
     def audit(self, path: Polyline, rigour: Rigour, effort: Effort) -> int:
         """Probe every provisional edge, and mend or undo those that collide."""
         outcome, edge, mends = UNCHANGED, 1, 2 * path.size + 8
+        cheap = path.cost() * (1 + _CHEAP_TO_UNDO)
         while edge < path.size and not self.budget.exhausted():
             if self.passes(path, edge, rigour):
                 edge += 1
                 continue
             if not self.sampler.checker.located:
                 break
-            if mends and self.mender.mend(path, edge, effort, self.reserve.checks()):
+            if self.history.undo_edge(path, edge, cheap):
+                outcome, edge = max(outcome, MENDED), 1
+            elif mends and self.mender.mend(path, edge, effort, self.reserve.checks()):
                 outcome, edge, mends = max(outcome, MENDED), self.mender.first + 1, mends - 1
-            elif self.history.undo_edge(path, edge):
+            elif self.history.undo_edge(path, edge, math.inf):
                 outcome, edge = ROLLED_BACK, 1
             else:
                 break

@@ -13,6 +13,7 @@ from pathopt.shortcut.path import Polyline
 # Gaps between a lap's ends, as parts of its farthest distance from the start.
 _ROUNDING, _AS_GOOD_AS_CLOSED, _WIDEST_GAP = 1e-6, 5e-4, 0.25
 _FEWEST_IF_OPEN = 12  # waypoints or bends, more than a planner's short path near its start has
+_WIDEST_GAP_IN_A_CURVE = 1 / 20  # of its length
 _AHEAD, _GENTLE = 0.5, 0.87  # the cosines of turns of 60° and 30°
 
 
@@ -23,6 +24,7 @@ def may_be_lap(path: Polyline) -> bool:
     for last in range(1, path.size):
         if path.marks[last].kept or last == path.size - 1:
             gap = path.metric.distance(path.points[first], path.points[last])
+            # A lap goes out and back, so its length is at least twice its farthest distance.
             widest = _WIDEST_GAP / 2 if last - first + 1 >= _FEWEST_IF_OPEN else _AS_GOOD_AS_CLOSED
             if gap < widest * (path.marks[last].arc - path.marks[first].arc):
                 return True
@@ -72,7 +74,7 @@ def _is_open_lap(points: Matrix, steps: Vector, gap: float) -> bool:
         return True
     bends = [cosine for cosine in cosines if cosine < 1 - 1e-9]
     is_curve = len(bends) >= _FEWEST_IF_OPEN and np.median(bends) > _GENTLE
-    return bool(is_curve and gap <= steps.sum() / 20)
+    return bool(is_curve and gap <= _WIDEST_GAP_IN_A_CURVE * steps.sum())
 
 
 def _retraces(points: Matrix, space: Space, tolerance: float) -> bool:

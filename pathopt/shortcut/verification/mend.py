@@ -35,6 +35,9 @@ class Effort(NamedTuple):
     longest_step: float  # as a part of the path's length; after it, steps start small again
 
 
+BRIEFLY, THOROUGHLY = Effort(12, 0.025), Effort(400, 0.4)
+
+
 class Mender(Struct):
     """Leads the path past the checker's last collision, through one new or moved waypoint."""
 
@@ -63,9 +66,11 @@ class Mender(Struct):
 
     def mend(self, path: Polyline, edge: int, effort: Effort, reserved: int) -> bool:
         """Replace an edge by provisional ones, leaving so many motion checks. False if it fails."""
-        checker, by_points = self.tester.checker, self.sampler.by_points
+        checker = self.tester.checker
+        if not checker.located:
+            return False
         a, b = path.points[edge - 1], path.points[edge]
-        # If the last mend was nearby, it was too small.
+        # If the last mend was nearby, smaller steps than its own will not do.
         is_again = self._collides_within(path, _NEARBY)
         copy(checker.witness, self.hit)
         is_guided = self.sampler.direction_to_free(self.hit, self.direction)
@@ -74,7 +79,7 @@ class Mender(Struct):
         longest = path.length() * effort.longest_step
         shortest = checker.geometry.finest_step / 2 or _FIRST_STEP * path.length()
         shortest = min(shortest, longest / 10)
-        step = min(_GROWTH * self.last_step, longest) if is_again else shortest
+        step = min(self.last_step, longest) if is_again else shortest
         for attempt in range(effort.attempts):
             if not checker.budget.affords(reserved + 2):
                 return False

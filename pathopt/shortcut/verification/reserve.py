@@ -18,7 +18,7 @@ from pathopt.shortcut.verification.sampler import Sampler
 
 _MARGIN = 1.2  # on the fine samples, for those that are wasted on an edge that must be mended
 _PATIENCE = 0.25  # of the budget: how far the total may rise above its lowest, in that search
-_FOR_MENDING, _WORTH_RESERVING = 4, 20  # motion checks, and the least budget that keeps them
+_FOR_MENDING, WORTH_MENDING = 4, 20  # motion checks, and the least budget that keeps them
 
 
 class Reserve(Struct):
@@ -47,8 +47,7 @@ class Reserve(Struct):
 
     def begin_path(self, path: Polyline) -> None:
         budget, samples = self.budget, 0.0
-        is_limited = budget.timed or budget.max_states < UNLIMITED
-        self.counts_samples = is_limited and self.sampler.by_points
+        self.counts_samples = budget.limits_work() and self.sampler.by_points
         self.counts_edges = self.counts_samples or budget.max_checks < UNLIMITED
         for edge in range(1, path.size if self.counts_samples else 0):
             samples += self.sampler.full_price(path.points[edge - 1], path.points[edge])
@@ -87,7 +86,7 @@ class Reserve(Struct):
     @inline
     def checks(self) -> int:
         """The motion checks to leave. Input edges that are gone leave theirs for mending."""
-        mends = self.unchecked > 0 and self.budget.max_checks >= _WORTH_RESERVING
+        mends = self.unchecked > 0 and self.budget.max_checks >= WORTH_MENDING
         spare = self.input_edges - self.unchecked
         return self.provisional + (max(_FOR_MENDING - spare, 0) if mends else 0)
 
@@ -131,9 +130,9 @@ class Reserve(Struct):
             return TIME_LIMIT if self.budget.late else MAX_STATE_CHECKS
         return self.nearest_limit if self.fell_short else otherwise
 
-    def release(self, share: float) -> None:
+    def release(self) -> None:
         """Release the budget for verifying, and on top of it what checking the input would take."""
-        self.budget.release(share)
+        self.budget.release(1.0)
         states = self.samples_per_length * self.input_length
         seconds = states * self.sampler.seconds_per_state()
         self.budget.extend(0, math.ceil(states), seconds)

@@ -82,7 +82,7 @@ class Sampler(Struct):
 
     @virtual
     def allows(self, q: Vector) -> bool:
-        return self.checker.allows(q)
+        return not self.checker.budget.exhausted() and self.checker.allows(q)
 
     @virtual
     def direction_to_free(self, hit: Vector, out: Vector) -> bool:
@@ -162,11 +162,13 @@ class PointSampler(Sampler):
         reach = min(_REACH * path.length(), gap / (2 * math.sqrt(rigour.odds)))
         self.checker.located = False
         odds, stride = rigour.odds, -(-steps // (PLACES - 1))
-        if not self._probe_places(path, a, b, _Places(0, stride, steps), reach, odds):
+        self.queue.clear()
+        whole = _Places(0, stride, steps)
+        if not (self._probe_places(path, a, b, whole, reach, odds) and self._flush()):
             return False
         # Look closer wherever a collision is nearer than those places are to each other,
         closer, near = max(stride // _ZOOM, 1), self.belief.places_near_collisions()
-        for half in range(2 if stride > 1 else 0):
+        for half in range(2 if stride > 1 and not self.queue.batched else 0):
             first = max(near[half] * stride - closer * PLACES // 2, 0)
             places = _Places(first, closer, steps)
             if near[half] >= 0 and not self._probe_places(path, a, b, places, reach, odds):
@@ -175,17 +177,16 @@ class PointSampler(Sampler):
         for first in range(0, steps if stride > finest else 0, PLACES * finest):
             if not self._probe_places(path, a, b, _Places(first, finest, steps), reach, odds):
                 return False
-        return True
+        return self._flush()
 
     def _probe_places(
         self, path: Polyline, a: Vector, b: Vector, places: _Places, reach: float, worth: float
     ) -> bool:
-        """Ask about the most doubtful place, again and again, while its odds are worth a call."""
+        """Ask about the most doubtful place while it is worth a call, or queue it for a batch."""
         belief, queue, point = self.belief, self.queue, self.checker.scratch
         first, stride, steps = places
         pads = queue.batched and self.checker.budget.max_states == UNLIMITED
         belief.focus(path, a, b, first / steps, stride / steps, reach)
-        queue.clear()
         for _ in range(PLACES):
             place, odds = belief.most_doubtful()
             fills_batch = pads and 0 < queue.size < _USEFUL_BATCH and odds > 0.0
@@ -193,9 +194,9 @@ class PointSampler(Sampler):
                 break
             belief.suppose_free(place)
             self.geometry.sample(a, b, min(first + place * stride, steps), steps, point)
-            if not self._ask(point, PLACES if queue.batched else 1):
+            if not self._ask(point, len(queue.points) if queue.batched else 1):
                 return False
-        return self._flush()
+        return True
 
     def _ask(self, q: Vector, batch: int) -> bool:
         """Queue a point, and ask once there are so many. False if one is not free."""
