@@ -12,6 +12,7 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.budget import UNLIMITED
 from pathopt.core.errors import PathoptError
+from pathopt.cspaces.callbacks import Callbacks
 from pathopt.cspaces.space import Space
 from pathopt.shortcut.beliefs.belief import LegBelief
 from pathopt.shortcut.beliefs.estimator import Estimate, Estimator, FunctionEstimator
@@ -48,14 +49,14 @@ class _Defaults(NamedTuple):
     usual_checks: int  # a budget of n times as many lowers the price n² times
 
 
-_CHEAP = _Defaults(1e-4, 2, 1.0, patience=1500, failures=120, remembered=128, usual_checks=150)
-_COSTLY = _CHEAP._replace(price=3e-4, failures=55)
+_USUAL = _Defaults(1e-4, 2, 1.0, patience=1500, failures=120, remembered=128, usual_checks=150)
+# Each check is a call of the user's code, and few are needed since each says where it fails.
+_WITH_WITNESSES = _USUAL._replace(price=3e-4, failures=55)
 # A motion check takes only a few calls of a point checker.
 _BY_POINTS = _Defaults(1.5e-4, 10, 0.2, 200, failures=100, remembered=128, usual_checks=600)
 # A failed check says what to try next.
 _WITH_ESCAPES = _Defaults(1.5e-4, 4, 0.2, 30, failures=200, remembered=64, usual_checks=600)
 
-_COSTLY_CHECK = 100  # as a check_cost
 _PRICE_BY_DIMENSION = 6e-4  # divided by the dimension, since gains come in smaller steps in many
 _MISSED_GAIN = 1.3  # see FailureDiscount
 _TIGHT_BUDGET = 150  # checks
@@ -190,7 +191,8 @@ def _defaults(space: Space) -> _Defaults:
         return _WITH_ESCAPES
     if space.geometry.knows_only_points:
         return _BY_POINTS
-    return _COSTLY if space.check_cost >= _COSTLY_CHECK else _CHEAP
+    finds = isinstance(space.geometry, Callbacks) and space.geometry.finds_collisions
+    return _WITH_WITNESSES if finds else _USUAL
 
 
 def _effort(task: Task) -> float:
