@@ -61,7 +61,7 @@ _PRICE_BY_DIMENSION = 6e-4  # divided by the dimension, since gains come in smal
 _MISSED_GAIN = 1.3  # see FailureDiscount
 _TIGHT_BUDGET = 150  # checks
 _TIGHT_WAYPOINT = 1.8e-4  # a waypoint's worth at that budget, which rises as the budget falls
-_FEWEST_DRAWS, _MOST_DRAWS = 4, 1000
+_FEWEST_DRAWS, _MANY_DRAWS, _MOST_DRAWS = 4, 20, 1000
 _DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
 _PUSH_OUTS, _FEW_PUSH_OUTS = 6, 2  # in a row: as a rule, and on a tight budget or with no model
 _MODEL_FREE_PRICE, _MODEL_FREE_FAILURES, _MODEL_FREE_PATIENCE = 2e-3, 20, 20
@@ -133,12 +133,13 @@ class Learned:
     def rule(self, task: Task) -> Rule:
         """Build the decision rule for one thread."""
         parts = self._without_model() if self.model is None else self._with_model(task)
-        effort = _effort(task)
+        # On a tight budget, a few draws are best spent on the plain shortcuts, which come first.
+        effort, has_draws_to_spare = _effort(task), self._draws(task) >= _MANY_DRAWS
         return Rule(
             self.moves,
             *parts,
             metric=task.space.geometry.metric,
-            pace=min(effort, 1) ** 2,  # a tight budget is best spent on plain shortcuts
+            pace=1.0 if has_draws_to_spare else min(effort, 1) ** 2,
             push_outs=_PUSH_OUTS if effort >= 1 and self.model else _FEW_PUSH_OUTS,
             window=_WINDOW,
         )
@@ -157,7 +158,7 @@ class Learned:
         )
         # Extra waypoints take checks to move, which a tight budget cannot afford.
         waypoint = max(usual.waypoint * price, _TIGHT_WAYPOINT / effort**2 if effort < 1 else 0)
-        draws = self.draws or self._usual_draws(task) * math.sqrt(extra)
+        draws = self._draws(task)
         patience = int(5 * draws + usual.patience * min(effort, 1.5) ** 3)
         discount = FailureDiscount(len(self.moves), usual.failures * extra, _MISSED_GAIN * extra)
         utility = Utility(self._belief(task), Prices(check=price, waypoint=waypoint), discount)
@@ -177,6 +178,9 @@ class Learned:
 
     def _known(self, more: Matrix) -> Matrix:
         return np.concatenate([inputs.points("collisions", self.collisions, more.shape[1]), more])
+
+    def _draws(self, task: Task) -> float:
+        return self.draws or self._usual_draws(task) * math.sqrt(max(_effort(task), 1))
 
     def _usual_draws(self, task: Task) -> float:
         calls_python = task.custom_cost or task.space.geometry.metric.calls_python
