@@ -18,6 +18,7 @@ nav:
   - Paths:
       - Smooth or plan a path: smoothing.md
       - Describe your world: spaces.md
+      - Spare a slow point checker: point-checkers.md
       - Work with a robot arm: arms.md
       - Smooth after OMPL: ompl.md
       - Round and time a path: trajectories.md

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pathopt.core.arrays import Flags, Indices, Matrix, Vector
+from pathopt.core.budget import Budget
 from pathopt.core.errors import PathoptError
 from pathopt.core.jit import Struct, inline, interpreted
 from pathopt.core.random import scrambled
@@ -16,6 +17,9 @@ from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.metric import copy
 
 _AT_ONCE, _BATCH = 64, 4096  # points in the queue, for an ordinary and a batched checker
+
+_SECONDS_AT_ONCE = 2e-4  # between two readings of the clock
+_ENOUGH_TO_TIME = 32  # points
 
 UNKNOWN, FREE, COLLIDES = range(3)
 
@@ -85,7 +89,8 @@ class PointQueue(Struct):
     asked: int
     batched: bool
     answers: Answers  # empty, unless the queue's owner fills it
-    seconds: float  # that the checker has taken, if the budget is timed
+    seconds: float  # that the checker has taken, under a time limit,
+    timed_calls: int  # for so many points
 
     def __init__(self, is_valid: Any, dimension: int, capacity: int = _AT_ONCE) -> None:
         self.is_valid, self.points = is_valid, np.empty((capacity, dimension))
@@ -108,9 +113,22 @@ class PointQueue(Struct):
 
     def add(self, q: Vector, checker: Checker) -> bool:
         """Queue q, and flush if the queue is full. False if a point is not free."""
-        # Under a time limit, the clock is read after every call of the checker.
-        room = 1 if checker.budget.timed and not self.batched else len(self.points)
-        return self.push(q, checker) and (self.size < room or self.flush(checker))
+        return self.push(q, checker) and (self._has_room(checker.budget) or self.flush(checker))
+
+    @inline
+    def _has_room(self, budget: Budget) -> bool:
+        """Under a time limit, the clock is read after every call that is not known to be quick."""
+        is_quick = self.size * self.seconds < _SECONDS_AT_ONCE * self.timed_calls
+        return self.size < len(self.points) and (is_quick or self.batched or not budget.timed)
+
+    @inline
+    def seconds_per_point(self) -> float:
+        return self.seconds / max(self.timed_calls, 1)
+
+    def forget(self) -> None:
+        """Forget the answers and their times, since the obstacles may have moved."""
+        self.answers.clear()
+        self.seconds, self.timed_calls = 0.0, 0
 
     def flush(self, checker: Checker) -> bool:
         """Are all the queued points free? If one is not, report it."""
@@ -118,7 +136,8 @@ class PointQueue(Struct):
         self.clear()
         if size == 0:
             return True
-        started = budget.clock() if budget.timed else 0.0
+        is_timed = budget.timed and (size > 1 or self.timed_calls < _ENOUGH_TO_TIME)
+        started = budget.clock() if is_timed else 0.0
         if budget.exhausted():
             return False
         count = int(min(size, budget.allowed_states - budget.states))
@@ -126,7 +145,9 @@ class PointQueue(Struct):
         self.asked = count if self.batched else min(self.free + 1, count)
         checker.count_states(self.asked, 0)
         budget.step_slowly()
-        self.seconds += budget.started + budget.elapsed - started if budget.timed else 0.0
+        if is_timed:
+            self.seconds += budget.started + budget.elapsed - started
+            self.timed_calls += self.asked
         if self.free < self.asked:
             checker.report(self.points[(self.free + self.asked) // 2])
         return self.free == size

@@ -1,5 +1,6 @@
 """The settings of one call, and the Python side of running a batch of paths under them."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,9 +75,19 @@ class Job(NamedTuple):
 
     def _smooth(self, batch: Batch, budget: Budget | None) -> BatchResult:
         reusable = budget is None and self._is_reusable()
-        settings = self.method, self.limits, self.assume_valid
+        # A rule depends on max_checks, but only on whether the other limits are set.
+        checks, seconds, states = self.limits
+        settings = (
+            self.method,
+            checks,
+            seconds in (None, math.inf),
+            states is None,
+            self.assume_valid,
+        )
         idle = _IDLE_SMOOTHERS.take(self.space) if reusable else None
         smoother = idle[1] if idle and idle[0] == settings else self._smoother(batch, budget)
+        if seconds is not None or states is not None:
+            smoother.budget.limit(*self.limits)
         reports, loop = np.zeros(len(batch.ends), REPORT), smoother.loop
         try:
             smoother.smooth(batch.points, batch.kept, batch.ends, self.seed % 2**63, reports)

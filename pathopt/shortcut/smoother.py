@@ -25,7 +25,7 @@ from pathopt.shortcut.verification.verifier import DEFER_FINE, DEFER_NOTHING, Ve
 FREE, COLLIDES, INFINITE_COST = range(3)
 
 _USUAL_CHECKS, _USUAL_WAYPOINTS = 128, 16  # of a path; these only size arrays
-_CHEAP_MENDS = 2e-4  # of the cost
+_CHEAP_MENDS, _COSTLY_MENDS = 2e-4, 1e-3  # of the cost: of new edges, and of the input's
 _MOST_ROLLBACKS = 6  # at the end of a stretch, after which it is not searched again
 _WORTH_A_SWEEP = 2e-3  # the relative gain for which a long path is swept once more
 
@@ -39,6 +39,7 @@ class Smoother(Struct):
     trace: TraceLog
     route: Route
     fallback: Polyline  # the path before a search whose deferred checks may yet fail
+    searched_cost: float  # of the path that the last search left, before it was verified
     input_status: int
     results: PointList
 
@@ -97,8 +98,9 @@ class Smoother(Struct):
         self._seed_stream(seed)
         report.stop = self._search_and_verify()
         report.seconds = self.budget.elapsed
-        cost, passes = path.cost(), self._input_passes()
-        if passes and path.cost() > cost * (1 + _CHEAP_MENDS) and report.stop < MAX_CHECKS:
+        passes = self._input_passes()
+        has_lost = verifier.input.mended and path.cost() > self.searched_cost * (1 + _COSTLY_MENDS)
+        if passes and has_lost and report.stop < MAX_CHECKS:
             self.budget.release(1.0)
             report.stop = self._search_and_verify()
         report.verdict, report.repaired = FREE if passes else COLLIDES, verifier.input.mended
@@ -127,12 +129,15 @@ class Smoother(Struct):
             stop = self._search(verifier.defer(deferral, path))
             if verifier.input.collides:
                 return stop
-            unverified_cost, failed_edge = path.cost(), verifier.verify(path)
-            if failed_edge or path.cost() > fallback.cost() * (1 + 1e-14):
+            failed_edge = verifier.verify(path)
+            is_worse = path.cost() > fallback.cost() * (1 + 1e-14) and not verifier.input.mended
+            if failed_edge or is_worse:
                 deferral = self._fall_back(deferral, failed_edge)
                 continue
             # Another search pays if it can use a reserve, or win back what mending has cost.
-            has_lost = deferral == DEFER_FINE and path.cost() > unverified_cost * (1 + _CHEAP_MENDS)
+            has_lost = deferral == DEFER_FINE and path.cost() > self.searched_cost * (
+                1 + _CHEAP_MENDS
+            )
             if verifier.by_points or not (stop >= MAX_CHECKS or has_lost):
                 return stop
             fallback.take(path, 0, path.size - 1)
@@ -158,6 +163,7 @@ class Smoother(Struct):
             stop = self._sweep(window // 2 if shifted else window, window, share)
             sweeps += 1
             again = size > window and (sweeps < 2 or path.cost() < (1 - _WORTH_A_SWEEP) * cost)
+        self.searched_cost = path.cost()
         return stop
 
     def _sweep(self, first_width: int, width: int, share: float) -> int:

@@ -177,7 +177,7 @@ def _add_field(cls: type[Struct], name: str, hint: Any, kind: Any) -> None:
     if hint in _NUMBERS:
         setattr(cls, name, _Number(hint, word))
     else:
-        setattr(cls, name, reference := _Reference(name, kind, word))
+        setattr(cls, name, reference := _Reference.of(name, kind, word))
         cls._references += (reference,)
     fields[name] = lowering.Field(kind, word, name in cls.growing)
     cls._words += 1
@@ -198,47 +198,69 @@ class _Number:
 
 
 class _Reference:
-    """An array or a struct. The owner's dictionary keeps it alive and serves it to Python."""
+    """A field that holds an address. The owner's dictionary keeps its value alive for Python.
+
+    A smoother is built of some 200 of these, so each kind has its own short ``__set__``.
+    """
+
+    wanted: str
 
     def __init__(self, name: str, kind: Any, word: int) -> None:
-        self.name, self.kind, self.word = name, kind, word
-        self.is_array = isinstance(kind, types.Array) and not lowering.is_struct(kind.dtype)
-        if self.is_array:
-            self.layout = as_dtype(kind.dtype), kind.ndim, True
+        self.name, self.word = name, word
+
+    @staticmethod
+    def of(name: str, kind: Any, word: int) -> "_Reference":
+        if lowering.is_struct(kind):
+            return _StructField(name, kind, word)
+        return (_TupleField if lowering.is_struct(kind.dtype) else _ArrayField)(name, kind, word)
+
+    def mismatch(self, owner: Struct, found: str) -> PathoptError:
+        return PathoptError(
+            f"{type(owner).__name__}.{self.name} must be {self.wanted}, got {found}"
+        )
+
+
+class _ArrayField(_Reference):
+    def __init__(self, name: str, kind: Any, word: int) -> None:
+        super().__init__(name, kind, word)
+        self.dtype, self.ndim = as_dtype(kind.dtype), kind.ndim
+        self.wanted = f"a C-contiguous {self.ndim}-D array of {self.dtype}"
 
     def __set__(self, owner: Struct, value: Any) -> None:
-        if self.is_array:
-            if not isinstance(value, np.ndarray):
-                raise self._mismatch(owner, reprlib.repr(value))
-            if (value.dtype, value.ndim, value.flags.c_contiguous) != self.layout:
-                raise self._mismatch(owner, f"{value.dtype} of shape {value.shape}")
-            owner._memory[self.word] = id(value)
-        elif lowering.is_struct(self.kind):
-            owner._memory[self.word] = self._address_of(value, self.kind, owner)
-        else:
-            if not isinstance(value, tuple):
-                raise self._mismatch(owner, reprlib.repr(value))
-            items = [self._address_of(item, self.kind.dtype, owner) for item in value]
-            owner._memory[self.word] = id(addresses := np.array(items, np.int64))
-            owner.__dict__[f"_{self.name}_addresses"] = addresses
-        owner.__dict__[self.name] = value
+        if not isinstance(value, np.ndarray):
+            raise self.mismatch(owner, reprlib.repr(value))
+        is_alike = value.dtype is self.dtype or value.dtype == self.dtype
+        if not (is_alike and value.ndim == self.ndim and value.flags.c_contiguous):
+            raise self.mismatch(owner, f"{value.dtype} of shape {value.shape}")
+        owner._memory[self.word], owner.__dict__[self.name] = id(value), value
 
-    def _address_of(self, value: Any, kind: Any, owner: Struct) -> int:
-        if not isinstance(value, kind.struct):
-            raise self._mismatch(owner, reprlib.repr(value))
-        address: int = value._address
-        if backlog.is_awaited and "_address" in vars(owner):
-            backlog.finish()  # because a running kernel may see the value at once
-        return address
 
-    def _mismatch(self, owner: Struct, found: str) -> PathoptError:
-        if self.is_array:
-            wanted = f"a C-contiguous {self.kind.ndim}-D array of {self.layout[0]}"
-        elif lowering.is_struct(self.kind):
-            wanted = f"a {self.kind.struct.__name__}"
-        else:
-            wanted = f"a tuple of {self.kind.dtype.struct.__name__}"
-        return PathoptError(f"{type(owner).__name__}.{self.name} must be {wanted}, got {found}")
+class _StructField(_Reference):
+    def __init__(self, name: str, kind: Any, word: int) -> None:
+        super().__init__(name, kind, word)
+        self.struct, self.wanted = kind.struct, f"a {kind.struct.__name__}"
+
+    def __set__(self, owner: Struct, value: Any) -> None:
+        owner._memory[self.word], owner.__dict__[self.name] = self.address(value, owner), value
+
+    def address(self, value: Any, owner: Struct) -> int:
+        if not isinstance(value, self.struct):
+            raise self.mismatch(owner, reprlib.repr(value))
+        in_use = "_address" in owner.__dict__  # so a running kernel may see the value at once
+        return value._ready_address if in_use else value._address  # type: ignore[no-any-return]
+
+
+class _TupleField(_StructField):
+    def __init__(self, name: str, kind: Any, word: int) -> None:
+        super().__init__(name, kind.dtype, word)
+        self.wanted = f"a tuple of {self.struct.__name__}"
+
+    def __set__(self, owner: Struct, value: Any) -> None:
+        if not isinstance(value, tuple):
+            raise self.mismatch(owner, reprlib.repr(value))
+        addresses = np.array([self.address(item, owner) for item in value], np.int64)
+        owner._memory[self.word] = id(addresses)
+        owner.__dict__.update({self.name: value, f"_{self.name}_addresses": addresses})
 
 
 def _methods(cls: type) -> Iterator[tuple[str, Callable[..., Any]]]:

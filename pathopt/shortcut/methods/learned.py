@@ -53,7 +53,7 @@ _USUAL = _Defaults(1e-4, 2, 1.0, patience=1500, failures=120, remembered=128, us
 # Each check is a call of the user's code, and few are needed since each says where it fails.
 _WITH_WITNESSES = _USUAL._replace(price=3e-4, failures=55)
 # A motion check takes only a few calls of a point checker.
-_BY_POINTS = _Defaults(1.5e-4, 10, 0.2, 200, failures=100, remembered=128, usual_checks=600)
+_BY_POINTS = _Defaults(1.5e-4, 10, 0.2, 200, failures=80, remembered=128, usual_checks=600)
 # A failed check says what to try next.
 _WITH_ESCAPES = _Defaults(1.5e-4, 4, 0.2, 30, failures=200, remembered=64, usual_checks=600)
 
@@ -186,7 +186,10 @@ class Learned:
         calls_python = task.custom_cost or task.space.geometry.metric.calls_python
         if calls_python or not isinstance(self.model, Model):
             return _DRAWS_THROUGH_PYTHON
-        draws = 4 * math.sqrt(task.space.check_cost) * _defaults(task.space).draws
+        # Where only state checks are limited, thinking is cheap beside them.
+        saves_states = task.budget.max_states < UNLIMITED and not task.budget.timed
+        part = 1.0 if saves_states else _defaults(task.space).draws
+        draws = 4 * math.sqrt(task.space.check_cost) * part
         return min(max(draws, _FEWEST_DRAWS), _MOST_DRAWS)
 
 

@@ -53,12 +53,19 @@ class History(Struct):
             state, last = state - 1, self.firsts[state] - 1
         if state < 0:
             return False
-        first = self.firsts[state]
-        if paths.marks[last].cost - paths.marks[first].cost > most_cost:
+        if paths.marks[last].cost - paths.marks[self.firsts[state]].cost > most_cost:
             return False
-        self.splicer.restore(path, paths, first, last)
-        self.size = state
-        paths.truncate(first)
+        self.size = state + 1
+        paths.truncate(last + 1)
+        return self.undo(path)
+
+    def undo(self, path: Polyline) -> bool:
+        """Go back to the latest state, if there is one."""
+        if self.size == 0:
+            return False
+        self.size -= 1
+        self.splicer.restore(path, self.paths, self.firsts[self.size], self.paths.size - 1)
+        self.paths.truncate(self.firsts[self.size])
         return True
 
     def _has_edge(self, first: int, last: int, path: Polyline, edge: int) -> bool:

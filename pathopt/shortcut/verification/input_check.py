@@ -13,6 +13,7 @@ from pathopt.shortcut.path.polyline import PROVISIONAL, UNCHECKED, Polyline
 from pathopt.shortcut.verification.confirm import Confirmer
 from pathopt.shortcut.verification.mend import BRIEFLY, THOROUGHLY, Mender
 from pathopt.shortcut.verification.reserve import WORTH_MENDING, Reserve
+from pathopt.shortcut.verification.sampler import BEFORE_A_FULL_CHECK
 from pathopt.shortcut.verification.tester import Tester
 
 _TESTS_BEFORE_EARLY_CHECK = 60
@@ -68,6 +69,24 @@ class InputCheck(Struct):
         self.reserve.update(path)
         return not self.checked_early
 
+    def mend_doubtful(self, path: Polyline) -> int:
+        """Probe the input edges and mend those that collide. Gives one that remains, or 0.
+
+        This comes before any edge is confirmed, because a mend may move the edges beside it.
+        """
+        edge = 1
+        while edge < path.size:
+            a, b, sampler = path.points[edge - 1], path.points[edge], self.tester.sampler
+            is_due = path.marks[edge].status == UNCHECKED
+            if is_due and not sampler.probe(path, a, b, BEFORE_A_FULL_CHECK):
+                if not self.tester.checker.located:
+                    break
+                if not self.mender.mend(path, edge, THOROUGHLY, 0):
+                    return edge
+                self.mended, edge = True, self.mender.first
+            edge += 1
+        return 0
+
     def passes(self, path: Polyline) -> bool:
         """Check the input edges that remain, which no budget limits. Are all edges verified now?"""
         edge, left = 1, path.count(UNCHECKED, 0, path.size - 1)
@@ -81,7 +100,6 @@ class InputCheck(Struct):
                 path.mark_verified(edge)
                 continue
             self.reserve.release()
-            self.budget.extend(self.reserve.input_edges, 0.0, 0.0)
             self._mend(path, edge, left, False)
             edge, left = 1, path.count(UNCHECKED, 0, path.size - 1)
         return not self.collides and path.count(PROVISIONAL, 0, path.size - 1) == 0

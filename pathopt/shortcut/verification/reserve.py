@@ -16,9 +16,10 @@ from pathopt.shortcut.path.polyline import PROVISIONAL, UNCHECKED, VERIFIED, Pol
 from pathopt.shortcut.recording.smoothed import MAX_STATE_CHECKS, TIME_LIMIT
 from pathopt.shortcut.verification.sampler import Sampler
 
-_MARGIN = 1.2  # on the fine samples, for those that are wasted on an edge that must be mended
+_MARGIN = 1.12  # on the fine samples, for those that are wasted on an edge that must be mended
 _PATIENCE = 0.25  # of the budget: how far the total may rise above its lowest, in that search
-_FOR_MENDING, WORTH_MENDING = 4, 20  # motion checks, and the least budget that keeps them
+_LIKELY_STRETCH = 1.4  # of a smoothed path, over the straight line
+_FOR_MENDING, WORTH_MENDING = 6, 20  # motion checks, and the least budget that keeps them
 
 
 class Reserve(Struct):
@@ -29,11 +30,13 @@ class Reserve(Struct):
     counts_samples: bool  # the state checks or the time are limited, behind a point checker
     counts_edges: bool
     samples_per_length: float
+    margin: float
     least_overrun: float  # of the budget, by what has been used and what is needed
     fell_short: bool  # something has been refused for lack of samples
     nearest_limit: int  # as a reason for stopping
     input_edges: int  # which are checked outside the budget
     input_length: float
+    likely_length: float  # of the result, at best
     provisional: int
     unchecked: int
     length: float  # of both kinds
@@ -44,6 +47,7 @@ class Reserve(Struct):
 
     def __init__(self, sampler: Sampler) -> None:
         self.sampler, self.budget = sampler, sampler.checker.budget
+        self.margin = _MARGIN
 
     def begin_path(self, path: Polyline) -> None:
         budget, samples = self.budget, 0.0
@@ -52,6 +56,8 @@ class Reserve(Struct):
         for edge in range(1, path.size if self.counts_samples else 0):
             samples += self.sampler.full_price(path.points[edge - 1], path.points[edge])
         self.samples_per_length = samples / path.length() if samples > 0.0 else 0.0
+        ends = path.points[0], path.points[path.size - 1]
+        self.likely_length = _LIKELY_STRETCH * path.metric.distance(ends[0], ends[1])
         self.begin_search(path)
         self.input_edges, self.input_length = self.unchecked, self.length
 
@@ -98,7 +104,7 @@ class Reserve(Struct):
 
     def _overrun(self, length: float) -> float:
         """The part by which the budget falls short, if this length must still be verified."""
-        budget, states = self.budget, _MARGIN * self.samples_per_length * length
+        budget, states = self.budget, self.margin * self.samples_per_length * length
         seconds = budget.elapsed / budget.share + states * self.sampler.seconds_per_state()
         of_time = seconds / (budget.time_limit + 1e-12)
         of_states = (budget.states / budget.share + states) / (budget.max_states + 0.5)
@@ -108,6 +114,9 @@ class Reserve(Struct):
     def _allows(self, overrun: float) -> bool:
         is_unavoidable = self.input_edges > 0 and self.least_overrun > 0.0
         allows = overrun <= (self.least_overrun + _PATIENCE if is_unavoidable else 0.0)
+        # Even under a strict limit, the opening may gamble on shortening the path enough.
+        is_opening = self.budget.spent() < _PATIENCE * self.budget.share
+        allows = allows or (is_opening and self._overrun(self.likely_length) <= 0.0)
         self.fell_short |= not allows
         return allows
 
@@ -119,6 +128,11 @@ class Reserve(Struct):
         trimmed = head * _weight(path, first + 1) + tail * _weight(path, last)
         more = candidate.length + trimmed - _unverified(path, first, last)
         return self._allows(self._overrun(self.length + more))
+
+    def is_overdrawn(self) -> bool:
+        """Has the gamble of the opening been lost, so that the path cannot be verified?"""
+        is_strict = self.counts_samples and self.input_edges == 0
+        return is_strict and self._overrun(self.length / self.margin) > 0.0
 
     def leaves_all_samples(self, path: Polyline) -> bool:
         """Could even the edges that the user vouches for be sampled finely?"""
@@ -135,7 +149,7 @@ class Reserve(Struct):
         self.budget.release(1.0)
         states = self.samples_per_length * self.input_length
         seconds = states * self.sampler.seconds_per_state()
-        self.budget.extend(0, math.ceil(states), seconds)
+        self.budget.extend(self.input_edges, math.ceil(states), seconds)
 
 
 @inline

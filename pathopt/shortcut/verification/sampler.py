@@ -26,6 +26,7 @@ class Rigour(NamedTuple):
     odds: float  # of a collision, above which a point is worth a call
     widest_gap: float  # between free samples, in units of the resolution
     stride: int  # every so many of the fine samples are considered
+    between: int  # or else so many places for each, where the belief calls for that
 
 
 class _Places(NamedTuple):
@@ -37,12 +38,12 @@ class _Places(NamedTuple):
 
 
 FOR_A_LEG, FOR_AN_AUDIT, BEFORE_A_FULL_CHECK = (
-    Rigour(0.06, 2.0, 10),
-    Rigour(0.06, 1.0, 5),
-    Rigour(0.015, 1.0, 1),
+    Rigour(0.06, 2.0, 10, 1),
+    Rigour(0.06, 1.0, 5, 1),
+    Rigour(0.015, 1.0, 1, 4),
 )
 
-_REACH = 0.08  # of the path's length: how near a collision that has not been seen is thought to be
+_REACH = 0.1  # of the path's length: how near a collision that has not been seen is thought to be
 _ZOOM = 8
 _USEFUL_BATCH = 16  # points; a batched checker's price is mostly for the call
 _REMEMBERED = 2048  # answers
@@ -127,9 +128,9 @@ class PointSampler(Sampler):
 
     def begin(self, path: Polyline, whole: bool) -> None:
         self.belief.begin(path)
-        if whole:  # the obstacles may have moved since the last path
-            self.queue.answers.clear()
-            self.queue.seconds, self.widest_gap = 0.0, FOR_A_LEG.widest_gap
+        if whole:
+            self.queue.forget()
+            self.widest_gap = FOR_A_LEG.widest_gap
 
     def allows_motion(self, path: Polyline, a: Vector, b: Vector, kind: int) -> bool:
         checker = self.checker
@@ -176,6 +177,14 @@ class PointSampler(Sampler):
         # and all along the motion if they are too far apart.
         for first in range(0, steps if stride > finest else 0, PLACES * finest):
             if not self._probe_places(path, a, b, _Places(first, finest, steps), reach, odds):
+                return False
+        looks_between = rigour.between > 1 and not (
+            self.queue.batched or self.checker.budget.limits_work()
+        )
+        # A path that is pulled tight may graze an obstacle even between the fine samples.
+        for first in range(0, rigour.between * steps if looks_between else 0, PLACES):
+            places = _Places(first, 1, rigour.between * steps)
+            if not self._probe_places(path, a, b, places, reach, odds):
                 return False
         return self._flush()
 
@@ -224,4 +233,4 @@ class PointSampler(Sampler):
         return (REFINEMENT + 1) * self.geometry.span(a, b)
 
     def seconds_per_state(self) -> float:
-        return self.queue.seconds / max(self.checker.budget.states, 1)
+        return self.queue.seconds_per_point()

@@ -14,11 +14,11 @@ from pathopt.core.budget import UNLIMITED, Budget
 from pathopt.core.jit import Struct, inline
 from pathopt.cspaces.checker import COARSE, FULL, STRICT, Geometry
 from pathopt.shortcut.path import Candidate
-from pathopt.shortcut.path.polyline import PROVISIONAL, VERIFIED, Polyline
+from pathopt.shortcut.path.polyline import PROVISIONAL, UNCHECKED, VERIFIED, Polyline
 from pathopt.shortcut.verification.audit import UNCHANGED, Auditor
 from pathopt.shortcut.verification.confirm import Confirmer
 from pathopt.shortcut.verification.input_check import InputCheck
-from pathopt.shortcut.verification.mend import BRIEFLY, Mender
+from pathopt.shortcut.verification.mend import BRIEFLY, THOROUGHLY, Mender
 from pathopt.shortcut.verification.reserve import Reserve
 from pathopt.shortcut.verification.sampler import BEFORE_A_FULL_CHECK, FOR_AN_AUDIT, SPARSE, Sampler
 
@@ -119,6 +119,8 @@ class Verifier(Struct):
         if not (self.by_points and self.deferral == DEFER_FINE):
             return True
         cost = path.cost()
+        while self.reserve.is_overdrawn() and self.auditor.history.undo(path):
+            self.reserve.update(path)
         self.auditor.audit(path, BEFORE_A_FULL_CHECK, BRIEFLY)
         return path.cost() <= cost * (1 + _COSTLY_MENDS)
 
@@ -163,7 +165,10 @@ class Verifier(Struct):
         """Check every provisional edge, and mend those that fail. Gives one that remains, or 0."""
         self.reserve.release()
         self.confirmer.trust_vouched(not self.reserve.leaves_all_samples(path))
-        return self.confirmer.confirm_or_mend(path, 1, BRIEFLY, 0)
+        failed = self.input.mend_doubtful(path) if self.by_points else 0
+        effort = THOROUGHLY if self.input.mended and self.by_points else BRIEFLY
+        unchecked = path.count(UNCHECKED, 0, path.size - 1)
+        return failed or self.confirmer.confirm_or_mend(path, 1, effort, unchecked)
 
     def undo(self, path: Polyline, edge: int) -> bool:
         """Undo the shortcuts that made an edge which collides, if the history goes back so far."""
