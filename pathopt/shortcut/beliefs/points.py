@@ -117,6 +117,12 @@ class PointBelief(Struct):
         odds = lanes.greatest(lanes.maximum(low, high))
         return lanes.first_lane(~((low < odds) | (high < odds) << SINGLE_WIDTH)) % PLACES, odds
 
+    @inline
+    def has_collision(self, distance: float) -> bool:
+        """Is a collision within this distance of a place in focus?"""
+        gaps = lanes.load(self.to_collision), lanes.load(self.to_collision[SINGLE_WIDTH:])
+        return lanes.least(lanes.minimum(gaps[0], gaps[1])) < (distance * self.free.scale) ** 2
+
     def places_near_collisions(self) -> tuple[int, int]:
         """In each half of the places, the nearest to a collision; or −1 if none is near."""
         return self._place_near_collision(0), self._place_near_collision(SINGLE_WIDTH)

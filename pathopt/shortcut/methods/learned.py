@@ -30,8 +30,8 @@ from pathopt.shortcut.selection.utility import Utility
 MOVES = (
     Removal(1),
     CornerCut(2),
-    Bend(4, onset=4),
-    Detour(4, onset=30),
+    Bend(4, onset=15),
+    Detour(4, onset=15),
     Partial(4, onset=4),
     Oblique(5, onset=4),
 )
@@ -186,10 +186,12 @@ class Learned:
         calls_python = task.custom_cost or task.space.geometry.metric.calls_python
         if calls_python or not isinstance(self.model, Model):
             return _DRAWS_THROUGH_PYTHON
-        # Where only state checks are limited, thinking is cheap beside them.
-        saves_states = task.budget.max_states < UNLIMITED and not task.budget.timed
-        part = 1.0 if saves_states else _defaults(task.space).draws
-        draws = 4 * math.sqrt(task.space.check_cost) * part
+        space, budget = task.space, task.budget
+        # Behind a point checker, checks are worth more thought when their number is limited.
+        is_scarce = budget.max_states < UNLIMITED or budget.max_checks < _TIGHT_BUDGET
+        thinks_more = space.geometry.knows_only_points and is_scarce
+        part = 1.0 if thinks_more else _defaults(space).draws
+        draws = 4 * math.sqrt(space.check_cost) * part
         return min(max(draws, _FEWEST_DRAWS), _MOST_DRAWS)
 
 

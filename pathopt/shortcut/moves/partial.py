@@ -5,8 +5,6 @@ waypoint of a run has a *pull* toward its own part of the straight line. A parti
 it by a projection of that pull.
 """
 
-import math
-
 import numpy as np
 
 from pathopt.core.arrays import Vector
@@ -16,8 +14,6 @@ from pathopt.cspaces.metric import Metric
 from pathopt.shortcut.moves.move import Move
 from pathopt.shortcut.path import Polyline
 from pathopt.shortcut.path.candidate import MOST_LEGS, Candidate
-
-_OVERREACH = 0.3  # drawing places beyond the path's ends makes the ends themselves likely
 
 
 class Partial(Move):
@@ -37,18 +33,15 @@ class Partial(Move):
         return move
 
     def propose(self, path: Polyline, stream: Stream, out: Candidate) -> bool:
-        u = path.place_at(stream.uniform(-_OVERREACH, 1 + _OVERREACH) * path.length())
-        v = path.place_at(stream.uniform(-_OVERREACH, 1 + _OVERREACH) * path.length())
-        first, last = int(min(u, v)), math.ceil(max(u, v))
-        if last - first < 2:
+        if path.size < 3:
             return False
-        if last - first > MOST_LEGS:
-            first += stream.below(last - first - MOST_LEGS + 1)
-            last = first + MOST_LEGS
-        out.span(path, float(first), float(last), last - first)
+        legs = 2 + stream.below(min(path.size - 1, MOST_LEGS) - 1)
+        first = stream.below(path.size - legs)
+        last = first + legs
+        out.span(path, float(first), float(last), legs)
         metric, a, b = path.metric, path.points[first], path.points[last]
         self.draw_direction(metric, a, b, stream)
-        for i in range(1, last - first):
+        for i in range(1, legs):
             q, pull = path.points[first + i], out.points[i]
             t = (path.marks[first + i].arc - out.start_arc) / out.replaced
             for k in range(len(q)):
@@ -67,6 +60,7 @@ class Partial(Move):
 
     @virtual
     def project(self, out: Vector) -> None:
+        """Keep only the part of a pull that is in the chosen direction."""
         for k in range(len(out)):
             out[k] *= self.direction[k]
 
@@ -78,12 +72,14 @@ class Oblique(Partial):
     part: float
 
     def draw_direction(self, metric: Metric, a: Vector, b: Vector, stream: Stream) -> None:
+        """Choose a direction across the line from a to b, and how far to go."""
         for k in range(len(a)):
             self.direction[k] = stream.bell()
         metric.turn_across(a, b, self.direction)
         self.part = min(stream.uniform(0.4, 1.5), 1.0)
 
     def project(self, out: Vector) -> None:
+        """Keep the chosen part of what a pull has along the direction."""
         along = 0.0
         for k in range(len(out)):
             along += out[k] * self.direction[k]

@@ -9,6 +9,7 @@ from pathopt.core.arrays import Matrix, layout
 from pathopt.core.display import attributes
 from pathopt.shortcut.recording.trace import Trace
 
+# The limits of a budget come last, so that a reason of at least MAX_CHECKS is one of them.
 STOP_REASONS = ("converged", "iterations", "max_checks", "max_state_checks", "time_limit")
 CONVERGED, ITERATIONS, MAX_CHECKS, MAX_STATE_CHECKS, TIME_LIMIT = range(len(STOP_REASONS))
 

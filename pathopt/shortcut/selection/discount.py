@@ -10,6 +10,8 @@ import numpy as np
 from pathopt.core.arrays import Vector
 from pathopt.core.jit import Struct, inline
 
+_UNLOCATED = 3  # a failure that does not say where teaches little, so it counts as this many
+
 
 class FailureDiscount(Struct):
     """A move's gains are multiplied by 1 / (1 + level²/2)², where its level starts at 0.
@@ -39,6 +41,6 @@ class FailureDiscount(Struct):
         return float(1.0 / (1.0 + self.levels[move] ** 2 / 2) ** 2)
 
     @inline
-    def add_failure(self, move: int, expected_gain: float) -> None:
-        self.levels[move] += 1 / self.failures
+    def add_failure(self, move: int, expected_gain: float, located: bool) -> None:
+        self.levels[move] += (1 if located else _UNLOCATED) / self.failures
         self.levels[move] += expected_gain / self.missed_gain

@@ -66,4 +66,4 @@ class Utility(Struct):
         self.belief.observe(path, candidate, leg, checker)
         if not candidate.legs[leg].free:
             expected = max(candidate.gain, 0.0) * candidate.legs[leg].chance / path.cost()
-            self.discount.add_failure(candidate.move_index, expected)
+            self.discount.add_failure(candidate.move_index, expected, checker.located)

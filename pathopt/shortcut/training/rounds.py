@@ -25,11 +25,11 @@ from pathopt.shortcut.training.fit import fit
 from pathopt.shortcut.training.samples import TrainingPath, plan_training_path, record_run
 
 _MOST_CHECKS = 150  # for a path, so that no one path gives too many of the samples
-_OPENINGS, _OPENING = 3, 12  # extra runs of a few checks, because the first tests gain the most
-_WITH_EXPERIENCE = 0.3  # of the paths start with the collisions of earlier ones in their space
+_OPENINGS, _OPENING = 6, 12  # extra runs of a few checks, because the first tests gain the most
+_WITH_EXPERIENCE = 0.45  # of the paths start with the collisions of earlier ones in their space
 _IN_A_SERIES = 8
 _ROUNDS_REMEMBERED = 3
-_ITERATIONS = 200
+_ITERATIONS = 300
 
 
 def train(
@@ -48,7 +48,7 @@ def train(
 
     Args:
         paths: typical paths to train on. By default, random queries are planned.
-        queries: how many paths to smooth, at up to 200 checks each.
+        queries: how many paths to smooth, at up to 220 checks each.
         moves: those that the model will serve.
         track: shows the progress.
         spread: a function like ``map``, to train on several cores.

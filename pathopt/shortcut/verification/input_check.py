@@ -99,7 +99,7 @@ class InputCheck(Struct):
             if not moves or self._passes(path, edge, FULL):
                 path.mark_verified(edge)
                 continue
-            self.reserve.release()
+            self.reserve.release_for_verifying()
             self._mend(path, edge, left, False)
             edge, left = 1, path.count(UNCHECKED, 0, path.size - 1)
         return not self.collides and path.count(PROVISIONAL, 0, path.size - 1) == 0

@@ -113,7 +113,7 @@ class Mender(Struct):
         end, off = (edge - 1, along) if along < 0.5 else (edge, 1.0 - along)
         is_free_to_move = end < path.size - 1 and not path.marks[end].kept
         moves_an_end = is_free_to_move and (off < 1e-9 or (moves_an_end and off < _NEAR_AN_END))
-        first, last = (end - 1, end + 1) if moves_an_end else (edge - 1, edge)
+        first, last = (end - 1, end + 1) if moves_an_end else self._enclose(path, edge)
         for k in range(len(self.via)):
             self.halfway[k] = self.via[k] / 2
             self.via[k] /= 1.0 - off if moves_an_end else 1.0
@@ -133,6 +133,19 @@ class Mender(Struct):
         self.splicer.splice(path, first, last)
         self.first = first
         return True
+
+    def _enclose(self, path: Polyline, edge: int) -> tuple[int, int]:
+        """The nearest waypoints on each side that are kept, or are well clear of the collision."""
+        first, last, near = edge - 1, edge, _SAME_PLACE * self.last_step
+        while first > 0 and not path.marks[first].kept:
+            if path.metric.distance(path.points[first], self.hit) >= near:
+                break
+            first -= 1
+        while last < path.size - 1 and not path.marks[last].kept:
+            if path.metric.distance(path.points[last], self.hit) >= near:
+                break
+            last += 1
+        return first, last
 
     def _screen(self, path: Polyline, a: Vector, b: Vector) -> bool:
         """Test some points of a leg, most densely near a, which is beside the collision."""

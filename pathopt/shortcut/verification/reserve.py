@@ -18,6 +18,7 @@ from pathopt.shortcut.verification.sampler import Sampler
 
 _MARGIN = 1.12  # on the fine samples, for those that are wasted on an edge that must be mended
 _PATIENCE = 0.25  # of the budget: how far the total may rise above its lowest, in that search
+_LITTLE_PATIENCE = 0.1  # the same, if the total has only just come within the budget
 _LIKELY_STRETCH = 1.4  # of a smoothed path, over the straight line
 _FOR_MENDING, WORTH_MENDING = 6, 20  # motion checks, and the least budget that keeps them
 
@@ -30,7 +31,6 @@ class Reserve(Struct):
     counts_samples: bool  # the state checks or the time are limited, behind a point checker
     counts_edges: bool
     samples_per_length: float
-    margin: float
     least_overrun: float  # of the budget, by what has been used and what is needed
     fell_short: bool  # something has been refused for lack of samples
     nearest_limit: int  # as a reason for stopping
@@ -47,11 +47,10 @@ class Reserve(Struct):
 
     def __init__(self, sampler: Sampler) -> None:
         self.sampler, self.budget = sampler, sampler.checker.budget
-        self.margin = _MARGIN
 
     def begin_path(self, path: Polyline) -> None:
         budget, samples = self.budget, 0.0
-        self.counts_samples = budget.limits_work() and self.sampler.by_points
+        self.counts_samples = budget.limits_work() and self.sampler.pays_for_samples
         self.counts_edges = self.counts_samples or budget.max_checks < UNLIMITED
         for edge in range(1, path.size if self.counts_samples else 0):
             samples += self.sampler.full_price(path.points[edge - 1], path.points[edge])
@@ -103,8 +102,8 @@ class Reserve(Struct):
         return self._allows(overrun)
 
     def _overrun(self, length: float) -> float:
-        """The part by which the budget falls short, if this length must still be verified."""
-        budget, states = self.budget, self.margin * self.samples_per_length * length
+        """The part by which the budget falls short of verifying this length. Notes the limit."""
+        budget, states = self.budget, _MARGIN * self.samples_per_length * length
         seconds = budget.elapsed / budget.share + states * self.sampler.seconds_per_state()
         of_time = seconds / (budget.time_limit + 1e-12)
         of_states = (budget.states / budget.share + states) / (budget.max_states + 0.5)
@@ -112,11 +111,13 @@ class Reserve(Struct):
         return max(of_time, of_states) - 1.0
 
     def _allows(self, overrun: float) -> bool:
-        is_unavoidable = self.input_edges > 0 and self.least_overrun > 0.0
-        allows = overrun <= (self.least_overrun + _PATIENCE if is_unavoidable else 0.0)
+        """Is this overrun tolerable? If not, note that the budget has cut the search short."""
+        budget, least, tolerated = self.budget, self.least_overrun, 0.0
+        if self.input_edges > 0:  # the tighter the budget is, the more a shorter path saves
+            tolerated = max(min(least + _PATIENCE, 2 * least + _LITTLE_PATIENCE), 0.0)
         # Even under a strict limit, the opening may gamble on shortening the path enough.
-        is_opening = self.budget.spent() < _PATIENCE * self.budget.share
-        allows = allows or (is_opening and self._overrun(self.likely_length) <= 0.0)
+        is_opening = self.sampler.by_points and budget.spent() < _PATIENCE * budget.share
+        allows = overrun <= tolerated or (is_opening and self._overrun(self.likely_length) <= 0.0)
         self.fell_short |= not allows
         return allows
 
@@ -132,7 +133,7 @@ class Reserve(Struct):
     def is_overdrawn(self) -> bool:
         """Has the gamble of the opening been lost, so that the path cannot be verified?"""
         is_strict = self.counts_samples and self.input_edges == 0
-        return is_strict and self._overrun(self.length / self.margin) > 0.0
+        return is_strict and self._overrun(self.length / _MARGIN) > 0.0
 
     def leaves_all_samples(self, path: Polyline) -> bool:
         """Could even the edges that the user vouches for be sampled finely?"""
@@ -144,8 +145,8 @@ class Reserve(Struct):
             return TIME_LIMIT if self.budget.late else MAX_STATE_CHECKS
         return self.nearest_limit if self.fell_short else otherwise
 
-    def release(self) -> None:
-        """Release the budget for verifying, and on top of it what checking the input would take."""
+    def release_for_verifying(self) -> None:
+        """Release the whole budget, and on top of it what checking the input would take."""
         self.budget.release(1.0)
         states = self.samples_per_length * self.input_length
         seconds = states * self.sampler.seconds_per_state()

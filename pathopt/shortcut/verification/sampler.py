@@ -26,7 +26,7 @@ class Rigour(NamedTuple):
     odds: float  # of a collision, above which a point is worth a call
     widest_gap: float  # between free samples, in units of the resolution
     stride: int  # every so many of the fine samples are considered
-    between: int  # or else so many places for each, where the belief calls for that
+    between: int  # and near a collision, so many places for each of those
 
 
 class _Places(NamedTuple):
@@ -38,12 +38,15 @@ class _Places(NamedTuple):
 
 
 FOR_A_LEG, FOR_AN_AUDIT, BEFORE_A_FULL_CHECK = (
-    Rigour(0.06, 2.0, 10, 1),
+    Rigour(0.06, 16.0, 80, 1),
     Rigour(0.06, 1.0, 5, 1),
     Rigour(0.015, 1.0, 1, 4),
 )
 
 _REACH = 0.1  # of the path's length: how near a collision that has not been seen is thought to be
+# A leg's samples start at most this far apart, in units of the resolution; or, if the resolution is
+# very fine, this part of the path's length.
+_USUAL_GAP, _GAP_BY_LENGTH = 2.0, 0.012
 _ZOOM = 8
 _USEFUL_BATCH = 16  # points; a batched checker's price is mostly for the call
 _REMEMBERED = 2048  # answers
@@ -54,10 +57,12 @@ class Sampler(Struct):
 
     checker: Checker
     by_points: bool
+    pays_for_samples: bool  # a full check calls the user's point checker for each fine sample
     widest_gap: float  # in any check by points, in units of the resolution
 
     def __init__(self, checker: Checker) -> None:
-        self.checker = checker
+        self.checker, geometry = checker, checker.geometry
+        self.pays_for_samples = isinstance(geometry, Callbacks) and geometry.sampled
 
     @staticmethod
     def of(checker: Checker) -> "Sampler":
@@ -68,9 +73,12 @@ class Sampler(Struct):
 
     def distrust(self) -> bool:
         """Sample more densely from now on, since an obstacle was missed. False if it cannot."""
-        was_sparse = self.by_points and self.widest_gap > 1 / REFINEMENT
-        self.widest_gap /= 2
-        return was_sparse
+        if not (self.by_points and self.widest_gap > 1 / REFINEMENT):
+            return False
+        # Under a limit on motion checks, there may be no third try.
+        factor = 2 if self.checker.budget.max_checks == UNLIMITED else 4
+        self.widest_gap = min(self.widest_gap / factor, _USUAL_GAP)
+        return True
 
     @virtual
     def begin(self, path: Polyline, whole: bool) -> None:
@@ -90,8 +98,6 @@ class Sampler(Struct):
         """Write a direction that may lead out of the last collision, if one is known."""
         return self.checker.geometry.find_escape(out)
 
-    # The rest is for a sampler that works by points.
-
     @virtual
     def probe(self, path: Polyline, a: Vector, b: Vector, rigour: Rigour) -> bool:
         """Ask about the doubtful points of a motion. That is not counted as a motion check."""
@@ -104,21 +110,24 @@ class Sampler(Struct):
 
     @virtual
     def full_price(self, a: Vector, b: Vector) -> float:
-        """How many state checks a full check of a motion takes."""
-        return 0.0
+        """How many state checks a full check of a motion takes, if it is sampled."""
+        geometry = self.checker.geometry
+        return (1 + 1 / REFINEMENT) * geometry.metric.distance(a, b) / geometry.finest_step
 
     @virtual
     def seconds_per_state(self) -> float:
         """What a state check has taken so far, if the budget is timed."""
-        return 0.0
+        return self.checker.budget.elapsed / max(self.checker.budget.states, 1)
 
 
 class PointSampler(Sampler):
-    """Chooses the points that a point checker is asked about, and never asks about one twice."""
+    """Chooses the points that a point checker is asked about, and remembers its answers."""
 
     geometry: Callbacks
     queue: PointQueue
     belief: PointBelief
+    reach: float  # in the current probe
+    worth_a_call: float  # the odds
 
     def __init__(self, checker: Checker, geometry: Callbacks) -> None:
         super().__init__(checker)
@@ -130,7 +139,9 @@ class PointSampler(Sampler):
         self.belief.begin(path)
         if whole:
             self.queue.forget()
-            self.widest_gap = FOR_A_LEG.widest_gap
+            gap = max(_USUAL_GAP, _GAP_BY_LENGTH * path.length() / self.geometry.resolution)
+            # Where motion checks are limited, a miss costs more than calls.
+            self.widest_gap = gap if self.checker.budget.max_checks == UNLIMITED else 1.0
 
     def allows_motion(self, path: Polyline, a: Vector, b: Vector, kind: int) -> bool:
         checker = self.checker
@@ -158,48 +169,61 @@ class PointSampler(Sampler):
         span = self.geometry.span(a, b)
         steps = max(math.ceil(REFINEMENT * span), 1)
         widest = max(min(rigour.widest_gap, self.widest_gap), 1 / REFINEMENT)
-        finest = max(min(rigour.stride, int(REFINEMENT * widest / 2)), 1)
         gap = widest * path.metric.distance(a, b) / max(span, 1e-9)
-        reach = min(_REACH * path.length(), gap / (2 * math.sqrt(rigour.odds)))
-        self.checker.located = False
-        odds, stride = rigour.odds, -(-steps // (PLACES - 1))
+        # With this reach, the odds in the middle of a wider gap are worth a call.
+        self.reach = min(_REACH * path.length(), gap / (2 * math.sqrt(rigour.odds)))
+        self.worth_a_call, self.checker.located = rigour.odds, False
         self.queue.clear()
-        whole = _Places(0, stride, steps)
-        if not (self._probe_places(path, a, b, whole, reach, odds) and self._flush()):
+        whole = _Places(0, -(-steps // (PLACES - 1)), steps)
+        if not (self._probe_places(path, a, b, whole) and self._flush()):
             return False
-        # Look closer wherever a collision is nearer than those places are to each other,
-        closer, near = max(stride // _ZOOM, 1), self.belief.places_near_collisions()
-        for half in range(2 if stride > 1 and not self.queue.batched else 0):
-            first = max(near[half] * stride - closer * PLACES // 2, 0)
-            places = _Places(first, closer, steps)
-            if near[half] >= 0 and not self._probe_places(path, a, b, places, reach, odds):
+        if whole.stride > 1 and not self.queue.batched and not self._zoom(path, a, b, whole):
+            return False
+        stride = max(min(rigour.stride, int(REFINEMENT * widest / 2)), 1)
+        if whole.stride > stride or rigour.between > 1:
+            return self._probe_pieces(path, a, b, _Places(0, stride, steps), rigour.between)
+        return True
+
+    def _zoom(self, path: Polyline, a: Vector, b: Vector, probed: _Places) -> bool:
+        """Look closer wherever a collision is about as near as the places are to each other."""
+        stride, near = max(probed.stride // _ZOOM, 1), self.belief.places_near_collisions()
+        for half in range(2):
+            first = max(near[half] * probed.stride - stride * PLACES // 2, 0)
+            closer = _Places(first, stride, probed.steps)
+            if near[half] >= 0 and not self._probe_places(path, a, b, closer):
                 return False
-        # and all along the motion if they are too far apart.
-        for first in range(0, steps if stride > finest else 0, PLACES * finest):
-            if not self._probe_places(path, a, b, _Places(first, finest, steps), reach, odds):
+        return True
+
+    def _probe_pieces(
+        self, path: Polyline, a: Vector, b: Vector, places: _Places, between: int
+    ) -> bool:
+        """Probe all along a motion, 32 places at a time."""
+        _, stride, steps = places
+        # A tight path may graze an obstacle between the fine samples, which no guarantee covers.
+        budget = self.checker.budget
+        has_plenty = budget.max_states == UNLIMITED and budget.elapsed < budget.time_limit / 4
+        can_spare = between > 1 and has_plenty and not self.queue.batched
+        for first in range(0, steps, PLACES * stride):
+            if not self._probe_places(path, a, b, _Places(first, stride, steps)):
                 return False
-        looks_between = rigour.between > 1 and not (
-            self.queue.batched or self.checker.budget.limits_work()
-        )
-        # A path that is pulled tight may graze an obstacle even between the fine samples.
-        for first in range(0, rigour.between * steps if looks_between else 0, PLACES):
-            places = _Places(first, 1, rigour.between * steps)
-            if not self._probe_places(path, a, b, places, reach, odds):
-                return False
+            for i in range(
+                between if can_spare and self.belief.has_collision(self.reach / 2) else 0
+            ):
+                finer = _Places(between * first + i * PLACES * stride, stride, between * steps)
+                if finer.first < finer.steps and not self._probe_places(path, a, b, finer):
+                    return False
         return self._flush()
 
-    def _probe_places(
-        self, path: Polyline, a: Vector, b: Vector, places: _Places, reach: float, worth: float
-    ) -> bool:
+    def _probe_places(self, path: Polyline, a: Vector, b: Vector, places: _Places) -> bool:
         """Ask about the most doubtful place while it is worth a call, or queue it for a batch."""
         belief, queue, point = self.belief, self.queue, self.checker.scratch
         first, stride, steps = places
         pads = queue.batched and self.checker.budget.max_states == UNLIMITED
-        belief.focus(path, a, b, first / steps, stride / steps, reach)
+        belief.focus(path, a, b, first / steps, stride / steps, self.reach)
         for _ in range(PLACES):
             place, odds = belief.most_doubtful()
             fills_batch = pads and 0 < queue.size < _USEFUL_BATCH and odds > 0.0
-            if not (odds > worth or fills_batch):
+            if not (odds > self.worth_a_call or fills_batch):
                 break
             belief.suppose_free(place)
             self.geometry.sample(a, b, min(first + place * stride, steps), steps, point)

@@ -28,7 +28,7 @@ DEFER_TRIMMED = 1  # only trimmed edges
 DEFER_NOTHING = 2
 
 # Of the remaining budget, what a search may use when it defers checks.
-_SEARCH_SHARE, _SEARCH_SHARE_BY_POINTS = 0.8, 0.9
+_SEARCH_SHARE = 0.8
 _WORTH_A_SHARE = 100  # checks; below that, the remaining 20% cannot pay for a second search
 _COSTLY_MENDS = 5e-3  # of the cost, after which a stretch is searched again
 
@@ -70,16 +70,16 @@ class Verifier(Struct):
 
     def defer(self, deferral: int, path: Polyline) -> float:
         """Defer these checks in the next search. Returns its share of the budget."""
-        budget, share = self.budget, _SEARCH_SHARE
+        budget = self.budget
         self.deferral = deferral
         self.confirmer.trust_vouched(False)
         self.reserve.begin_search(path)
         is_small = budget.max_checks < _WORTH_A_SHARE and not budget.limits_work()
         if deferral == DEFER_NOTHING or (is_small and not self.geometry.sampled):
             return 1.0
-        if self.by_points:  # the reserve counts the samples, but not the checks after a mend
-            share = _SEARCH_SHARE_BY_POINTS if budget.max_checks < UNLIMITED else 1.0
-        return min(budget.spent(), 1.0) * (1 - share) + share
+        if self.by_points and budget.max_checks == UNLIMITED:
+            return 1.0  # the reserve counts the samples
+        return min(budget.spent(), 1.0) * (1 - _SEARCH_SHARE) + _SEARCH_SHARE
 
     # During a search: what the loop may do.
 
@@ -163,7 +163,7 @@ class Verifier(Struct):
 
     def verify(self, path: Polyline) -> int:
         """Check every provisional edge, and mend those that fail. Gives one that remains, or 0."""
-        self.reserve.release()
+        self.reserve.release_for_verifying()
         self.confirmer.trust_vouched(not self.reserve.leaves_all_samples(path))
         failed = self.input.mend_doubtful(path) if self.by_points else 0
         effort = THOROUGHLY if self.input.mended and self.by_points else BRIEFLY
