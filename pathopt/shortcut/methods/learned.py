@@ -41,7 +41,7 @@ class _Defaults(NamedTuple):
     """The settings that depend on what a check takes, and on what a failed one says."""
 
     price: float  # the most that a check costs, as a part of the path's cost
-    waypoint: float  # what one waypoint fewer is worth, in checks
+    waypoint: float  # one fewer is worth two checks, and so many more for each dimension above 2
     draws: float  # for a test, as a part of what the space's check_cost calls for
     patience: int  # draws without a candidate; far fewer on a tight budget, which asks for speed
     failures: int  # see FailureDiscount
@@ -49,13 +49,13 @@ class _Defaults(NamedTuple):
     usual_checks: int  # a budget of n times as many lowers the price n² times
 
 
-_USUAL = _Defaults(1e-4, 2, 1.0, patience=1500, failures=120, remembered=128, usual_checks=150)
+_USUAL = _Defaults(1e-4, 0, 1.0, patience=1500, failures=120, remembered=128, usual_checks=150)
 # Each check is a call of the user's code, and few are needed since each says where it fails.
 _WITH_WITNESSES = _USUAL._replace(price=3e-4, failures=55)
 # A motion check takes only a few calls of a point checker.
-_BY_POINTS = _Defaults(1.5e-4, 10, 0.2, 200, failures=80, remembered=128, usual_checks=600)
+_BY_POINTS = _Defaults(1.2e-4, 1.6, 0.2, 200, failures=80, remembered=128, usual_checks=600)
 # A failed check says what to try next.
-_WITH_ESCAPES = _Defaults(1.5e-4, 4, 0.2, 30, failures=200, remembered=64, usual_checks=600)
+_WITH_ESCAPES = _Defaults(1.2e-4, 0.4, 0.2, 30, failures=200, remembered=64, usual_checks=600)
 
 _PRICE_BY_DIMENSION = 6e-4  # divided by the dimension, since gains come in smaller steps in many
 _MISSED_GAIN = 1.3  # see FailureDiscount
@@ -157,7 +157,8 @@ class Learned:
             self.price or min(_PRICE_BY_DIMENSION / task.space.dimension, usual.price) / extra**2
         )
         # Extra waypoints take checks to move, which a tight budget cannot afford.
-        waypoint = max(usual.waypoint * price, _TIGHT_WAYPOINT / effort**2 if effort < 1 else 0)
+        checks = 2 + usual.waypoint * max(task.space.dimension - 2, 0)
+        waypoint = max(checks * price, _TIGHT_WAYPOINT / effort**2 if effort < 1 else 0)
         draws = self._draws(task)
         patience = int(5 * draws + usual.patience * min(effort, 1.5) ** 3)
         discount = FailureDiscount(len(self.moves), usual.failures * extra, _MISSED_GAIN * extra)
