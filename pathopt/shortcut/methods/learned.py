@@ -1,24 +1,21 @@
 """The default method."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
-from pathopt.core.budget import UNLIMITED
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces.callbacks import Callbacks
-from pathopt.cspaces.space import Space
 from pathopt.shortcut.beliefs.belief import LegBelief
 from pathopt.shortcut.beliefs.estimator import Estimate, Estimator, FunctionEstimator
 from pathopt.shortcut.beliefs.learned import LEARNING_RATE, LearnedBelief
 from pathopt.shortcut.beliefs.model import Model
 from pathopt.shortcut.methods.method import Task
+from pathopt.shortcut.methods.settings import FEW_PUSH_OUTS, Settings
 from pathopt.shortcut.moves import Bend, CornerCut, Detour, Move, Oblique, Partial, Removal
 from pathopt.shortcut.recording.smoothed import Smoothed
 from pathopt.shortcut.selection.discount import FailureDiscount
@@ -36,34 +33,6 @@ MOVES = (
     Oblique(5, onset=4),
 )
 
-
-class _Defaults(NamedTuple):
-    """The settings that depend on what a check takes, and on what a failed one says."""
-
-    price: float  # the most that a check costs, as a part of the path's cost
-    waypoint: float  # one fewer is worth two checks, and so many more for each dimension above 2
-    draws: float  # for a test, as a part of what the space's check_cost calls for
-    patience: int  # draws without a candidate; far fewer on a tight budget, which asks for speed
-    failures: int  # see FailureDiscount
-    remembered: int  # collisions
-    usual_checks: int  # a budget of n times as many lowers the price n² times
-
-
-_USUAL = _Defaults(1e-4, 0, 1.0, patience=1500, failures=120, remembered=128, usual_checks=150)
-# Each check is a call of the user's code, and few are needed since each says where it fails.
-_WITH_WITNESSES = _USUAL._replace(price=3e-4, failures=55)
-# A motion check takes only a few calls of a point checker.
-_BY_POINTS = _Defaults(1.2e-4, 1.6, 0.2, 200, failures=80, remembered=128, usual_checks=600)
-# A failed check says what to try next.
-_WITH_ESCAPES = _Defaults(1.2e-4, 0.4, 0.2, 30, failures=200, remembered=64, usual_checks=600)
-
-_PRICE_BY_DIMENSION = 6e-4  # divided by the dimension, since gains come in smaller steps in many
-_MISSED_GAIN = 1.3  # see FailureDiscount
-_TIGHT_BUDGET = 150  # checks
-_TIGHT_WAYPOINT = 1.8e-4  # a waypoint's worth at that budget, which rises as the budget falls
-_FEWEST_DRAWS, _MANY_DRAWS, _MOST_DRAWS = 4, 20, 1000
-_DRAWS_THROUGH_PYTHON = 12  # where scoring a candidate calls a function of the user's
-_PUSH_OUTS, _FEW_PUSH_OUTS = 6, 2  # in a row: as a rule, and on a tight budget or with no model
 _MODEL_FREE_PRICE, _MODEL_FREE_FAILURES, _MODEL_FREE_PATIENCE = 2e-3, 20, 20
 
 _WINDOW = 32  # waypoints
@@ -132,15 +101,14 @@ class Learned:
 
     def rule(self, task: Task) -> Rule:
         """Build the decision rule for one thread."""
-        parts = self._without_model() if self.model is None else self._with_model(task)
-        # On a tight budget, a few draws are best spent on the plain shortcuts, which come first.
-        effort, has_draws_to_spare = _effort(task), self._draws(task) >= _MANY_DRAWS
+        settings = Settings.of(task, self.price, self.draws, not isinstance(self.model, Model))
+        parts = self._without_model() if self.model is None else self._with_model(task, settings)
         return Rule(
             self.moves,
             *parts,
             metric=task.space.geometry.metric,
-            pace=1.0 if has_draws_to_spare else min(effort, 1) ** 2,
-            push_outs=_PUSH_OUTS if effort >= 1 and self.model else _FEW_PUSH_OUTS,
+            pace=settings.pace,
+            push_outs=FEW_PUSH_OUTS if self.model is None else settings.push_outs,
             window=_WINDOW,
         )
 
@@ -150,22 +118,13 @@ class Learned:
         threshold = AcceptanceThreshold.best_of(self.draws or 1, patience=_MODEL_FREE_PATIENCE)
         return Utility(LegBelief(), Prices(check=price, waypoint=price), discount), threshold
 
-    def _with_model(self, task: Task) -> tuple[Utility, AcceptanceThreshold]:
-        usual, effort = _defaults(task.space), _effort(task)
-        extra = max(effort, 1)
-        price = (
-            self.price or min(_PRICE_BY_DIMENSION / task.space.dimension, usual.price) / extra**2
-        )
-        # Extra waypoints take checks to move, which a tight budget cannot afford.
-        checks = 2 + usual.waypoint * max(task.space.dimension - 2, 0)
-        waypoint = max(checks * price, _TIGHT_WAYPOINT / effort**2 if effort < 1 else 0)
-        draws = self._draws(task)
-        patience = int(5 * draws + usual.patience * min(effort, 1.5) ** 3)
-        discount = FailureDiscount(len(self.moves), usual.failures * extra, _MISSED_GAIN * extra)
-        utility = Utility(self._belief(task), Prices(check=price, waypoint=waypoint), discount)
-        return utility, AcceptanceThreshold.adaptive(draws, patience=patience)
+    def _with_model(self, task: Task, settings: Settings) -> tuple[Utility, AcceptanceThreshold]:
+        prices = Prices(check=settings.price, waypoint=settings.waypoint)
+        discount = FailureDiscount(len(self.moves), settings.failures, settings.missed_gain)
+        threshold = AcceptanceThreshold.adaptive(settings.draws, patience=settings.patience)
+        return Utility(self._belief(task, settings.remembered), prices, discount), threshold
 
-    def _belief(self, task: Task) -> LearnedBelief:
+    def _belief(self, task: Task, remembered: int) -> LearnedBelief:
         names = [move.name for move in self.moves]
         if isinstance(self.model, Model):
             estimator: Estimator = self.model.network(tuple(names))
@@ -174,40 +133,7 @@ class Learned:
             estimator = FunctionEstimator(self.model, names, task.budget)
         shifts = np.array([self.shifts.get(name, 0.0) for name in names], np.float64)
         known = self._known(task.infeasible)
-        remembered = int(_defaults(task.space).remembered * max(_effort(task), 1))
         return LearnedBelief(estimator, shifts, known, task.space.geometry.metric, remembered)
 
     def _known(self, more: Matrix) -> Matrix:
         return np.concatenate([inputs.points("collisions", self.collisions, more.shape[1]), more])
-
-    def _draws(self, task: Task) -> float:
-        return self.draws or self._usual_draws(task) * math.sqrt(max(_effort(task), 1))
-
-    def _usual_draws(self, task: Task) -> float:
-        calls_python = task.custom_cost or task.space.geometry.metric.calls_python
-        if calls_python or not isinstance(self.model, Model):
-            return _DRAWS_THROUGH_PYTHON
-        space, budget = task.space, task.budget
-        # Behind a point checker, checks are worth more thought when their number is limited.
-        is_scarce = budget.max_states < UNLIMITED or budget.max_checks < _TIGHT_BUDGET
-        thinks_more = space.geometry.knows_only_points and is_scarce
-        part = 1.0 if thinks_more else _defaults(space).draws
-        draws = 4 * math.sqrt(space.check_cost) * part
-        return min(max(draws, _FEWEST_DRAWS), _MOST_DRAWS)
-
-
-def _defaults(space: Space) -> _Defaults:
-    if space.geometry.guides:
-        return _WITH_ESCAPES
-    if space.geometry.knows_only_points:
-        return _BY_POINTS
-    finds = isinstance(space.geometry, Callbacks) and space.geometry.finds_collisions
-    return _WITH_WITNESSES if finds else _USUAL
-
-
-def _effort(task: Task) -> float:
-    """Below 1 on a tight budget, and above 1 on one that a usual run would not use up."""
-    checks, usual = task.budget.max_checks, _defaults(task.space).usual_checks
-    if checks < _TIGHT_BUDGET:
-        return max(checks / _TIGHT_BUDGET, 1 / 6)
-    return 1.0 if checks == UNLIMITED else min(max(checks / usual, 1.0), 6)
