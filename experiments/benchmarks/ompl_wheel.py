@@ -61,6 +61,10 @@ def to_array(si: Any, path: Any) -> Matrix:
     return np.asarray(_adapter().to_array(si, path))
 
 
+def space(si: Any) -> Any:
+    return _adapter().OmplSpace.of(si)
+
+
 def simplifier(si: Any, *, ours: bool = False) -> Any:
     """Make OMPL's `PathSimplifier`, or ours."""
     return (_adapter() if ours else _modules()[1]).PathSimplifier(si)

@@ -21,9 +21,11 @@ from pathopt.shortcut.recording.watcher import Watch
 from pathopt.shortcut.smoother import COLLIDES, FREE, Smoother
 from pathopt.shortcut.verification.laps import refuse_laps
 from pathopt.shortcut.verification.repair import repair
+from pathopt.shortcut.verification.reserve import WORTH_MENDING
 
 # Building a smoother takes longer than a quick run. Each is kept with the settings that it serves.
 _IDLE_SMOOTHERS = ReusePool[tuple[tuple[object, ...], Smoother]]()
+_EXTRA_FOR_A_REPAIR = 3000  # motion checks
 _MOST_TO_KEEP = 10_000  # waypoints and checks, after which a smoother holds too much memory
 
 
@@ -120,13 +122,22 @@ class Job(NamedTuple):
             watch=self.watch,
         )
 
+    def _extra_checks(self) -> int:
+        """A planner that shares a point checker can jump a thin obstacle, which no mend undoes.
+
+        So that such a path is not refused, its repair may go beyond a usual ``max_checks``.
+        """
+        is_usual = (self.limits.max_checks or 0) >= WORTH_MENDING
+        return _EXTRA_FOR_A_REPAIR if is_usual and self.space.geometry.knows_only_points else 0
+
     def _repair(self, path: Matrix, kept: Flags, failed: Any) -> Smoothed:
         """Repair a path whose own edges collide, and smooth it with what is left of the budget."""
         # The check that found the collision was of an input edge, which no limit covers.
         checks, states = int(failed["motion_checks"]) - 1, int(failed["state_checks"])
         left = self.limits.less(checks, float(failed["seconds"]), states)
-        repaired = repair(path, kept, self.space, seed=self.seed, limits=left)
-        rest = self._replace(limits=repaired.left, assume_valid=True)
+        extra = self._extra_checks()
+        repaired = repair(path, kept, self.space, seed=self.seed, limits=left.less(-extra, 0.0, 0))
+        rest = self._replace(limits=repaired.left.less(extra, 0.0, 0), assume_valid=True)
         batch = Batch(repaired.path, repaired.kept, np.array([len(repaired.path)]))
         found = rest._smooth(batch, Budget(*rest.limits))
         report = found.reports[0]

@@ -35,7 +35,7 @@ def test_point_checkers_are_compared(run, data, ompl):
     code, output, _ = run("bench", "checkers", "--quick", "--json", "--data", data)
     assert code == 0
     tables = json.loads(output)
-    assert [len(tables[key]) for key in ("calls", "engine", "budgets")] == [12, 6, 20]
+    assert [len(tables[key]) for key in ("calls", "engine", "budgets")] == [12, 8, 20]
     assert Path("results/checkers-calls.png").is_file()
     assert all(row["Disagreements"] == 0 for row in tables["engine"])
     for row in tables["calls"]:

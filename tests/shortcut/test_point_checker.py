@@ -178,3 +178,14 @@ def test_a_waypoint_just_inside_an_obstacle_is_moved_but_a_kept_one_is_refused()
     assert clearance(disc, result.path) > -1e-4
     with pytest.raises(PathoptError, match="kept waypoint 1"):
         smooth(path, space, keep=[1])
+
+
+def test_an_input_that_jumped_a_long_wall_is_repaired_beyond_a_small_budget():
+    space = FunctionSpace(bounds=BOX, is_valid=lambda q: abs(q[0] - 5) > 0.05 or q[1] > 9)
+    path = [(4, 1), (6, 1)]
+    result = smooth(path, space, max_checks=25)
+    assert result.repaired
+    assert not shapely.LineString(result.path).intersects(shapely.box(4.97, 0, 5.03, 8.98))
+    for limits in ({"max_checks": 5}, {"max_checks": 25, "max_state_checks": 300}):
+        with pytest.raises(NoPathError, match="budget"):
+            smooth(path, space, **limits)

@@ -19,7 +19,7 @@ from pathopt.experiments.benchmarks.checkers.black_box import (
 )
 from pathopt.experiments.benchmarks.checkers.contenders import DEFAULT, OMPL
 
-_SAME_TIME = "pathopt, OMPL's time"
+_SAME_TIME, _AIMING = "pathopt, OMPL's time", "pathopt.smooth, OMPL's time"
 _VERDICTS = 100  # compared in each scene
 
 
@@ -67,6 +67,7 @@ def _contest(case: ArmCase, is_free: PointChecker) -> Mapping[str, Trial]:
         OMPL: theirs,
         DEFAULT: box.run(contenders.by_default, case.path),
         _SAME_TIME: box.run(contenders.within_seconds(theirs.seconds), case.path),
+        _AIMING: box.run(contenders.aiming_at_seconds(theirs.seconds), case.path),
     }
 
 
