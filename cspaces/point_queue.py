@@ -113,10 +113,10 @@ class PointQueue(Struct):
 
     def add(self, q: Vector, checker: Checker) -> bool:
         """Queue q, and flush if the queue is full. False if a point is not free."""
-        return self.push(q, checker) and (self._has_room(checker.budget) or self.flush(checker))
+        return self.push(q, checker) and (self.has_room(checker.budget) or self.flush(checker))
 
     @inline
-    def _has_room(self, budget: Budget) -> bool:
+    def has_room(self, budget: Budget) -> bool:
         """Under a time limit, the clock is read after every call that is not known to be quick."""
         is_quick = self.size * self.seconds < _SECONDS_AT_ONCE * self.timed_calls
         return self.size < len(self.points) and (is_quick or self.batched or not budget.timed)

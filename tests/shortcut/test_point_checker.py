@@ -1,6 +1,7 @@
 """Behind a point checker: few calls, the same guarantee, and budgets that hold."""
 
 import math
+import time
 from itertools import pairwise
 
 import numpy as np
@@ -189,3 +190,13 @@ def test_an_input_that_jumped_a_long_wall_is_repaired_beyond_a_small_budget():
     for limits in ({"max_checks": 5}, {"max_checks": 25, "max_state_checks": 300}):
         with pytest.raises(NoPathError, match="budget"):
             smooth(path, space, **limits)
+
+
+def test_a_time_limit_that_cannot_verify_the_input_still_pays(monkeypatch):
+    balls, path = problem(2)
+    space, is_valid = as_callback(balls, "is_valid")
+    monkeypatch.setattr(time, "perf_counter", lambda: is_valid.calls * 1e-3)
+    for_the_input = 11e-3 * length(path) / space.resolution
+    result = smooth(path, space, time_limit=0.7 * for_the_input)
+    assert result.length < 0.9 * length(path)
+    assert is_valid.calls * 1e-3 < 1.2 * for_the_input

@@ -20,6 +20,7 @@ _MARGIN = 1.12  # on the fine samples, for those that are wasted on an edge that
 _PATIENCE = 0.25  # of the budget: how far the total may rise above its lowest, in that search
 _LITTLE_PATIENCE = 0.1  # the same, if the total has only just come within the budget
 _LIKELY_STRETCH = 1.4  # of a smoothed path, over the straight line
+_ENOUGH_TO_TIME = 16  # state checks
 _FOR_MENDING, WORTH_MENDING = 6, 20  # motion checks, and the least budget that keeps them
 
 
@@ -98,7 +99,8 @@ class Reserve(Struct):
     def leaves_samples(self) -> bool:
         """May the search go on?"""
         overrun = self._overrun(self.length)
-        self.least_overrun = min(self.least_overrun, overrun)
+        is_guess = self.budget.timed and self.budget.states < _ENOUGH_TO_TIME
+        self.least_overrun = overrun if is_guess else min(self.least_overrun, overrun)
         return self._allows(overrun)
 
     def _overrun(self, length: float) -> float:

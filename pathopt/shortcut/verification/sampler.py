@@ -158,7 +158,7 @@ class PointSampler(Sampler):
 
     def allows(self, q: Vector) -> bool:
         self.queue.clear()
-        return self._ask(q, 1)
+        return self._ask(q, True)
 
     def direction_to_free(self, hit: Vector, out: Vector) -> bool:
         self.belief.direction_to_free(hit, out)
@@ -215,27 +215,28 @@ class PointSampler(Sampler):
         return self._flush()
 
     def _probe_places(self, path: Polyline, a: Vector, b: Vector, places: _Places) -> bool:
-        """Ask about the most doubtful place while it is worth a call, or queue it for a batch."""
+        """Ask about the most doubtful place, for as long as one is worth a call."""
         belief, queue, point = self.belief, self.queue, self.checker.scratch
         first, stride, steps = places
         pads = queue.batched and self.checker.budget.max_states == UNLIMITED
         belief.focus(path, a, b, first / steps, stride / steps, self.reach)
-        for _ in range(PLACES):
+        for n in range(PLACES):
             place, odds = belief.most_doubtful()
             fills_batch = pads and 0 < queue.size < _USEFUL_BATCH and odds > 0.0
             if not (odds > self.worth_a_call or fills_batch):
                 break
             belief.suppose_free(place)
             self.geometry.sample(a, b, min(first + place * stride, steps), steps, point)
-            if not self._ask(point, len(queue.points) if queue.batched else 1):
+            # Most failures come at the first point, so the rest are not planned until it has passed.
+            if not self._ask(point, n == 0 and not queue.batched):
                 return False
-        return True
+        return queue.batched or self._flush()
 
-    def _ask(self, q: Vector, batch: int) -> bool:
-        """Queue a point, and ask once there are so many. False if one is not free."""
+    def _ask(self, q: Vector, at_once: bool) -> bool:
+        """Queue a point, and ask at once or when the queue is full. False if one is not free."""
         if not self.queue.push(q, self.checker):
             return False
-        return self.queue.size < batch or self._flush()
+        return (self.queue.has_room(self.checker.budget) and not at_once) or self._flush()
 
     def _flush(self) -> bool:
         queue = self.queue
