@@ -65,7 +65,7 @@ class Settings(NamedTuple):
         draws = draws or _draws(task, usual, python_model) * math.sqrt(extra)
         waypoint = (2 + usual.waypoint * max(dimension - 2, 0)) * price
         # A tight budget asks for speed. It cannot afford the checks that extra waypoints take, and
-        # if it has few draws, those are best spent on the plain shortcuts, which come first.
+        # is best spent on the plain shortcuts, unless it has many draws in the plane.
         return cls(
             price=price,
             waypoint=max(waypoint, _TIGHT_WAYPOINT / effort**2) if is_tight else waypoint,
@@ -74,7 +74,7 @@ class Settings(NamedTuple):
             failures=usual.failures * extra,
             missed_gain=_MISSED_GAIN * extra,
             remembered=int(usual.remembered * extra),
-            pace=effort**2 if is_tight and draws < _MANY_DRAWS else 1.0,
+            pace=effort**2 if is_tight and (dimension > 2 or draws < _MANY_DRAWS) else 1.0,
             push_outs=FEW_PUSH_OUTS if is_tight else _PUSH_OUTS,
         )
 
