@@ -12,7 +12,7 @@ from pathopt.cspaces.checker import Checker
 from pathopt.shortcut.loop import Loop
 from pathopt.shortcut.path import Objective, Route, Splicer
 from pathopt.shortcut.path.polyline import UNCHECKED, VERIFIED, Polyline
-from pathopt.shortcut.recording.smoothed import CONVERGED, MAX_CHECKS, Reports
+from pathopt.shortcut.recording.smoothed import CONVERGED, ITERATIONS, MAX_CHECKS, Reports
 from pathopt.shortcut.recording.trace import TraceLog
 from pathopt.shortcut.recording.watcher import Watch, Watcher
 from pathopt.shortcut.selection.rule import Rule
@@ -185,8 +185,10 @@ class Smoother(Struct):
             self.verifier.begin_stretch(stretch, stretch.size == self.route.whole.size)
             stop = CONVERGED
             for _ in range(_MOST_ROLLBACKS):
-                stop = self.loop.shorten(stretch)
-                if self.verifier.last_audit_passes(stretch):
+                rollbacks, stop = self.verifier.auditor.rollbacks, self.loop.shorten(stretch)
+                # A search of so many iterations has wasted those that were undone.
+                is_cut_short = stop == ITERATIONS and self.verifier.auditor.rollbacks > rollbacks
+                if self.verifier.last_audit_passes(stretch) and not is_cut_short:
                     break
             return stop
         # It ends where it starts, so the best way is to stay, unless the cost charges for that.

@@ -10,7 +10,7 @@ import numpy as np
 from pathopt.core.arrays import Vector
 from pathopt.core.jit import Struct, inline
 
-_UNLOCATED = 3  # a failure that does not say where teaches little, so it counts as this many
+_UNLOCATED = 4  # a failure that does not say where teaches little, so it counts as this many
 
 
 class FailureDiscount(Struct):

@@ -32,6 +32,7 @@ class Auditor(Struct):
     reserve: Reserve
     budget: Budget
     history: History
+    rollbacks: int
     started: int  # the state checks made before this stretch
     audited: int  # and before the end of its last audit
 
@@ -78,6 +79,7 @@ class Auditor(Struct):
                 break
             self.reserve.update(path)
         if outcome == ROLLED_BACK:
+            self.rollbacks += 1
             self.sampler.distrust()
         self.history.mark_audited()
         self.audited = self.budget.states
