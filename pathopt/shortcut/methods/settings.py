@@ -21,6 +21,7 @@ class _Usual(NamedTuple):
     patience: int = 1500
     failures: int = 120
     remembered: int = 128
+    pace: float = 1.0
     checks: int = 150  # a budget of n times as many lowers the price n² times
 
 
@@ -28,8 +29,10 @@ class _Usual(NamedTuple):
 _WITH_WITNESSES = _Usual(price=3e-4, failures=55)
 # A motion check takes only a few calls of a point checker.
 _BY_POINTS = _Usual(price=1.2e-4, waypoint=1.6, draws=0.2, patience=200, failures=80, checks=600)
-# A failed check says what to try next.
-_WITH_ESCAPES = _BY_POINTS._replace(waypoint=0.4, patience=30, failures=200, remembered=64)
+# A failed check says what to try next, so plain shortcuts go on paying for much longer.
+_WITH_ESCAPES = _BY_POINTS._replace(
+    waypoint=0.4, patience=5, failures=200, remembered=64, pace=0.03
+)
 
 _PRICE_BY_DIMENSION = 6e-4  # divided by the dimension, since gains come in smaller steps in many
 _MISSED_GAIN = 1.3
@@ -66,6 +69,7 @@ class Settings(NamedTuple):
         waypoint = (2 + usual.waypoint * max(dimension - 2, 0)) * price
         # A tight budget asks for speed. It cannot afford the checks that extra waypoints take, and
         # is best spent on the plain shortcuts, unless it has many draws in the plane.
+        stays_plain = is_tight and (dimension > 2 or draws < _MANY_DRAWS)
         return cls(
             price=price,
             waypoint=max(waypoint, _TIGHT_WAYPOINT / effort**2) if is_tight else waypoint,
@@ -74,7 +78,7 @@ class Settings(NamedTuple):
             failures=usual.failures * extra,
             missed_gain=_MISSED_GAIN * extra,
             remembered=int(usual.remembered * extra),
-            pace=effort**2 if is_tight and (dimension > 2 or draws < _MANY_DRAWS) else 1.0,
+            pace=min(usual.pace, effort**2) if stays_plain else usual.pace,
             push_outs=FEW_PUSH_OUTS if is_tight else _PUSH_OUTS,
         )
 
