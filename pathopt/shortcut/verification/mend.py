@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pathopt.core.arrays import Vector
-from pathopt.core.jit import Struct, inline
+from pathopt.core.jit import Struct, inline, virtual
 from pathopt.core.random import Stream
 from pathopt.cspaces.callbacks import Callbacks
 from pathopt.cspaces.checker import COARSE
@@ -64,6 +64,7 @@ class Mender(Struct):
     def begin(self) -> None:
         self.last_step = 0.0
 
+    @virtual  # so that another core can compile it
     def mend(self, path: Polyline, edge: int, effort: Effort, reserved: int) -> bool:
         """Replace an edge by provisional ones, leaving so many motion checks. False if it fails."""
         checker = self.tester.checker
