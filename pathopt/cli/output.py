@@ -44,5 +44,5 @@ def _cell(value: object) -> str:
 
 def announce_compiling() -> None:
     """Explain the pause, if there is going to be one."""
-    notice = "Compiling the kernels that this job needs, for up to a minute. They are kept."
+    notice = "Compiling the kernels that this job needs. They are kept for the next."
     on_compiling(lambda: tell(notice))
