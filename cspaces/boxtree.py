@@ -120,13 +120,13 @@ def item(cursor: int) -> int:
     return FANOUT * (cursor >> FANOUT) + lanes.first_lane(cursor)
 
 
-def spatial_order(centers: Matrix) -> Indices:
-    """An order in which every aligned run of 2ᵏ points is one cell of a k-d tree."""
+def spatial_order(centers: Matrix, cell: int = FANOUT) -> Indices:
+    """An order in which every aligned run of 2ᵏ ≥ ``cell`` points is one cell of a k-d tree."""
     n, dimension = centers.shape
     size = 1 << max(n - 1, 0).bit_length()
     padded = np.pad(centers, ((0, size - n), (0, 0)), constant_values=np.nan).T.copy()
     order = np.arange(size)
-    while size > FANOUT:
+    while size > cell:
         cells = padded.take(order, axis=1).reshape(dimension, -1, size)
         spread = np.fmax.reduce(cells, axis=2) - np.fmin.reduce(cells, axis=2)
         keys = cells[spread.argmax(axis=0), np.arange(cells.shape[1])]

@@ -9,12 +9,12 @@ from pathopt.core.errors import PathoptError
 from pathopt.cspaces.balltree import BallTree
 from pathopt.cspaces.batch_filter import MOST_BALLS, BatchFilter
 from pathopt.cspaces.checker import Checker
-from pathopt.cspaces.space import Space
+from pathopt.cspaces.space import ObstacleSpace
 
 _WORTH_FILTERING = 1000  # segments
 
 
-class CircleSpace(Space):
+class CircleSpace(ObstacleSpace):
     """Balls in any dimension, and a round robot. Motions are tested exactly, with no sampling.
 
     Grazing a ball is free. Passing through the point where two balls touch, or where a ball
@@ -47,9 +47,8 @@ class CircleSpace(Space):
         self._tree = BallTree(self.centers[matter], reaches[matter], box)
         super().__init__(self._tree, check_cost=self._tree.depth)
 
-    def _widened(self, margin: float) -> Space:
-        radius = self.robot_radius + margin
-        return CircleSpace(self.centers, self.radii, bounds=self.bounds, robot_radius=radius)
+    def with_radius(self, robot_radius: float) -> "CircleSpace":
+        return CircleSpace(self.centers, self.radii, bounds=self.bounds, robot_radius=robot_radius)
 
     def _check_motions(self, checker: Checker, starts: Matrix, ends: Matrix, free: Flags) -> None:
         if len(self._tree.radii) <= MOST_BALLS and len(starts) >= _WORTH_FILTERING:

@@ -12,12 +12,12 @@ from pathopt.core.errors import PathoptError
 from pathopt.cspaces.boxtree import require_precision
 from pathopt.cspaces.outline import MOST_EDGES, Outline, Raster
 from pathopt.cspaces.robots import PointRobot, RoundRobot
-from pathopt.cspaces.space import Space
+from pathopt.cspaces.space import ObstacleSpace
 
 MOST_CELLS = 80_000_000
 
 
-class GridSpace(Space):
+class GridSpace(ObstacleSpace):
     """Occupied squares, and a round robot. Motions are tested exactly, with no sampling.
 
     Grazing a cell is free. Passing between two that touch, if only at a corner, is not. The map's
@@ -66,10 +66,9 @@ class GridSpace(Space):
         x, y = self._x_axis
         return inputs.floats("cells", cells) @ np.array([[x, y], [-y, x]]) + self.origin[:2]  # type: ignore[no-any-return]
 
-    def _widened(self, margin: float) -> Space:
-        radius = self.robot_radius + margin
+    def with_radius(self, robot_radius: float) -> "GridSpace":
         return GridSpace(
-            self.occupied, resolution=self.resolution, origin=self.origin, robot_radius=radius
+            self.occupied, resolution=self.resolution, origin=self.origin, robot_radius=robot_radius
         )
 
     def __repr__(self) -> str:

@@ -25,6 +25,14 @@ class Raster(Struct):
 
     def __init__(self, solid: FlagMatrix, origin: Vector, x_axis: Vector) -> None:
         self.solid, self.origin, self.x_axis = solid, origin, x_axis / (x_axis @ x_axis)
+        self.axes: Matrix = np.array([x_axis, (-x_axis[1], x_axis[0])])  # a cell's sides
+
+    def corners(self) -> Matrix:
+        """The (4, 2) corners of the grid, anticlockwise."""
+        height, width = self.solid.shape
+        return (
+            np.array([(0, 0), (width, 0), (width, height), (0, height)]) @ self.axes + self.origin
+        )
 
     @inline
     def is_solid(self, q: Vector) -> bool:

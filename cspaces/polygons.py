@@ -15,10 +15,12 @@ from pathopt.core.shapes import single_parts
 from pathopt.cspaces.boxtree import require_precision
 from pathopt.cspaces.outline import MOST_EDGES, NO_RASTER, Outline
 from pathopt.cspaces.robots import PointRobot, RoundRobot
-from pathopt.cspaces.space import Space
+from pathopt.cspaces.space import ObstacleSpace
+
+_SLIVER = 1e-14  # of the largest coordinate
 
 
-class PolygonSpace(Space):
+class PolygonSpace(ObstacleSpace):
     """Polygons, walls and posts in the plane, and a round robot. Motions are tested exactly.
 
     Grazing an obstacle is free. Passing where two obstacles touch, or an obstacle and a bound, is
@@ -51,7 +53,7 @@ class PolygonSpace(Space):
         margin = 2 * radius + np.ptp(box, axis=1) / 8
         near = shapely.box(*(box[:, 0] - margin), *(box[:, 1] + margin))
         repaired = shapely.make_valid(_geometries(obstacles), method="structure")
-        self._given = parts = single_parts(repaired)
+        self._given = parts = _slivers_as_walls(single_parts(repaired), np.abs(box).max())
         self.obstacles: Any = single_parts(shapely.intersection(shapely.union_all(parts), near))
         lows, highs = np.hsplit(shapely.bounds(self.obstacles), 2)
         require_precision(box, lows - radius, highs + radius)
@@ -61,19 +63,17 @@ class PolygonSpace(Space):
         outline: Outline
         if radius > 0:
             points = shapely.get_coordinates(self.posts)[:, None].repeat(2, axis=1)
-            edges = np.concatenate([_ring_edges(self.solids)[:, ::-1], walls, points])
+            edges = np.concatenate([ring_edges(self.solids)[:, ::-1], walls, points])
             outline = RoundRobot(edges, box, NO_RASTER, radius)
         else:
             inside = shapely.box(*box.T.flat)
             free = single_parts(shapely.difference(inside, shapely.multipolygons(self.solids)))
-            edges = np.concatenate([_ring_edges(free), walls])
+            edges = np.concatenate([ring_edges(free), walls])
             outline = PointRobot(edges, box, NO_RASTER)
         super().__init__(outline, check_cost=4 * outline.depth)
 
-    def _widened(self, margin: float) -> Space:
-        return PolygonSpace(
-            self._given, bounds=self.bounds, robot_radius=self.robot_radius + margin
-        )
+    def with_radius(self, robot_radius: float) -> "PolygonSpace":
+        return PolygonSpace(self._given, bounds=self.bounds, robot_radius=robot_radius)
 
     def __repr__(self) -> str:
         return f"<PolygonSpace of {len(self.obstacles)} obstacles in {self.bounds.tolist()}>"
@@ -96,16 +96,24 @@ def _geometries(value: object) -> Any:
     return geometries
 
 
-def _edges(lines: Any) -> Blocks:
+def _slivers_as_walls(parts: Any, size: float) -> Any:
+    """shapely's union may lose a polygon that is only rounding errors thick, but keeps a line."""
+    is_sliver = shapely.area(parts) < _SLIVER * size * shapely.length(parts)
+    is_sliver &= shapely.get_dimensions(parts) == 2
+    return single_parts(np.where(is_sliver, shapely.boundary(parts), parts))
+
+
+def line_edges(lines: Any) -> Blocks:
+    """The (n, 2, 2) edges of lines."""
     points, owners = shapely.get_coordinates(lines, return_index=True)
     return np.stack([points[:-1], points[1:]], axis=1)[owners[:-1] == owners[1:]]  # type: ignore[no-any-return]
 
 
-def _ring_edges(polygons: Any) -> Blocks:
-    """With the polygons on their left."""
-    return _edges(shapely.get_rings(shapely.orient_polygons(polygons)))
+def ring_edges(polygons: Any) -> Blocks:
+    """The (n, 2, 2) edges of polygons, which are on their left."""
+    return line_edges(shapely.get_rings(shapely.orient_polygons(polygons)))
 
 
 def _wall_edges(walls: Any) -> Blocks:
-    edges = _edges(walls)
+    edges = line_edges(walls)
     return np.concatenate([edges, edges[:, ::-1]])

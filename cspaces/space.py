@@ -60,8 +60,12 @@ class Space:
             raise PathoptError(
                 "a margin needs known obstacles or a clearance function; build it into your checker"
             )
-        wide._narrow = self._narrow[0] if self._narrow else self, self.added_margin + margin
+        wide._narrow = self.without_margin(), self.added_margin + margin
         return wide
+
+    def without_margin(self) -> "Space":
+        """The space as it was before `with_margin`."""
+        return self._narrow[0] if self._narrow else self
 
     def tube(self, radius: float) -> "Space | None":
         """A space in which a motion passes only if all within this distance of it is free here."""
@@ -208,6 +212,19 @@ class Space:
         if len(a) != len(b):
             raise PathoptError(f"got {len(a)} starts but {len(b)} ends; give equally many")
         return a, b
+
+
+class ObstacleSpace(Space):
+    """Known obstacles, among which a point or a round robot moves."""
+
+    robot_radius: float
+
+    def with_radius(self, robot_radius: float) -> "ObstacleSpace":
+        """The same obstacles, for a robot of another radius."""
+        raise NotImplementedError
+
+    def _widened(self, margin: float) -> Space:
+        return self.with_radius(self.robot_radius + margin)
 
 
 def require_space(value: object) -> Space:

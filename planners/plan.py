@@ -10,7 +10,7 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Blocks, Matrix, Vector
 from pathopt.core.budget import Budget
 from pathopt.core.display import attributes
-from pathopt.core.errors import NoPathError
+from pathopt.core.errors import BlockedGoalError, NoPathError, PathoptError
 from pathopt.core.jit import Struct
 from pathopt.core.points import PointList
 from pathopt.core.random import Stream
@@ -172,3 +172,31 @@ def free_endpoints(space: Space, start: ArrayLike, goal: ArrayLike) -> tuple[Vec
 def endpoints(space: Space, start: ArrayLike, goal: ArrayLike) -> tuple[Vector, Vector]:
     dimension = require_space(space).dimension
     return inputs.point("start", start, dimension), inputs.point("goal", goal, dimension)
+
+
+def goal_rows(goal: ArrayLike, dimension: int) -> Matrix:
+    """One (d,) goal or several, as (n, d)."""
+    array = inputs.floats("goal", goal)
+    if array.ndim != 2:
+        return inputs.point("goal", array, dimension)[None]
+    if not len(array):
+        raise PathoptError("goal has no rows; give at least one configuration")
+    return inputs.points("goal", array, dimension).copy()
+
+
+def free_goals(space: Space, start: Vector, goals: Matrix) -> Matrix:
+    """The goals that are valid. It is an error if none is, or if the start is not."""
+    if not space.valid(start)[0]:
+        raise space.endpoint_error(start, is_goal=False)
+    if not (free := space.valid(goals)).any():
+        raise blocked_goals(space, goals)
+    return goals[free]
+
+
+def blocked_goals(space: Space, goals: Matrix) -> PathoptError:
+    first = space.endpoint_error(goals[0], is_goal=True)
+    return (
+        BlockedGoalError(f"none of the {len(goals)} goals is free: {first}")
+        if goals[1:].size
+        else first
+    )

@@ -14,7 +14,7 @@ class BlockedGoalError(PathoptError):
 
 
 class NoPathError(PathoptError):
-    """The budget ran out before a free path was found."""
+    """There is no free path, or the budget ran out before one was found."""
 
 
 class TooLargeError(PathoptError):

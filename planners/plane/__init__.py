@@ -1,0 +1,1 @@
+"""Exact shortest paths in the plane worlds whose obstacles are known."""
