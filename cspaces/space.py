@@ -227,6 +227,11 @@ class ObstacleSpace(Space):
         return self.with_radius(self.robot_radius + margin)
 
 
+def is_known_plane(space: Space) -> bool:
+    """Is it a grid, polygons or discs, in two dimensions?"""
+    return isinstance(space, ObstacleSpace) and space.dimension == 2
+
+
 def require_space(value: object) -> Space:
     if not isinstance(value, Space):
         raise PathoptError(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Blocks, Matrix, Vector
+from pathopt.core.arrays import Blocks, Flags, Matrix, Vector
 from pathopt.core.budget import Budget
 from pathopt.core.display import attributes
 from pathopt.core.errors import BlockedGoalError, NoPathError, PathoptError
@@ -15,7 +15,7 @@ from pathopt.core.jit import Struct
 from pathopt.core.points import PointList
 from pathopt.core.random import Stream
 from pathopt.cspaces.checker import FULL, STRICT, Checker
-from pathopt.cspaces.metric import Metric
+from pathopt.cspaces.metric import Metric, copy
 from pathopt.cspaces.space import Space, require_space
 
 DEFAULT_CHECKS = 200_000
@@ -91,6 +91,23 @@ class Planner(Protocol):
         """
 
 
+class CheckLog(PointList):
+    """Motion checks: their starts, as the points, with their ends and outcomes."""
+
+    growing = ("points", "ends", "free")
+    ends: Matrix
+    free: Flags
+
+    def __init__(self, dimension: int) -> None:
+        super().__init__(dimension)
+        self.ends, self.free = np.empty_like(self.points), np.empty(len(self.points), np.bool_)
+
+    def add(self, a: Vector, b: Vector, free: bool) -> None:
+        row = self.append(a)
+        copy(b, self.ends[row])
+        self.free[row] = free
+
+
 class PlannerBase(Struct):
     """Samples and checks a space, and remembers the collisions that a query meets."""
 
@@ -99,17 +116,20 @@ class PlannerBase(Struct):
     infeasible: PointList
     sample: Vector
     kind: int  # of its motion checks
+    logs: bool
+    log: CheckLog
 
     def __init__(self, space: Space, seed: int) -> None:
         self.checker, self.stream = Checker(space.geometry, Budget()), Stream(seed)
         self.kind = STRICT if space.geometry.exact else FULL
         self.infeasible = PointList(space.dimension, capacity=256)
-        self.sample = np.empty(space.dimension)
+        self.sample, self.log = np.empty(space.dimension), CheckLog(space.dimension)
 
     def begin(self, start: Vector, goal: Vector) -> int:
         """Start a query. The outcome is SEARCHING, unless an end is blocked."""
         self.checker.budget.restart()
         self.infeasible.clear()
+        self.log.clear()
         if not self.checker.allows(start):
             return START_BLOCKED
         return SEARCHING if self.checker.allows(goal) else GOAL_BLOCKED
@@ -129,9 +149,11 @@ class PlannerBase(Struct):
         free = self.checker.allows_motion(a, b, self.kind)
         if self.checker.located:
             self.infeasible.append(self.checker.witness)
+        if self.logs:
+            self.log.add(a, b, free)
         return free
 
-    def require_solved(self, outcome: int, space: Space, start: Vector, goal: Vector) -> None:
+    def require_solved(self, outcome: int, space: Space, start: Vector, goals: Matrix) -> None:
         if outcome == SEARCHING:
             budget = self.checker.budget
             spent = f"max_checks={budget.max_checks}"
@@ -144,9 +166,10 @@ class PlannerBase(Struct):
                 f"no path found within the budget ({spent}); raise it, or check that one can "
                 f"exist{margin}"
             )
-        if outcome != SOLVED:
-            is_goal = outcome == GOAL_BLOCKED
-            raise space.endpoint_error(goal if is_goal else start, is_goal=is_goal)
+        if outcome == START_BLOCKED:
+            raise space.endpoint_error(start, is_goal=False)
+        if outcome == GOAL_BLOCKED:
+            raise _blocked_goals(space, goals)
 
     def plan(self, path: Matrix) -> Plan:
         checker, met = self.checker, self.infeasible.to_array()
@@ -189,14 +212,12 @@ def free_goals(space: Space, start: Vector, goals: Matrix) -> Matrix:
     if not space.valid(start)[0]:
         raise space.endpoint_error(start, is_goal=False)
     if not (free := space.valid(goals)).any():
-        raise blocked_goals(space, goals)
+        raise _blocked_goals(space, goals)
     return goals[free]
 
 
-def blocked_goals(space: Space, goals: Matrix) -> PathoptError:
+def _blocked_goals(space: Space, goals: Matrix) -> PathoptError:
     first = space.endpoint_error(goals[0], is_goal=True)
-    return (
-        BlockedGoalError(f"none of the {len(goals)} goals is free: {first}")
-        if goals[1:].size
-        else first
-    )
+    if len(goals) == 1:
+        return first
+    return BlockedGoalError(f"none of the {len(goals)} goals is free; first, {first}")

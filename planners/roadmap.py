@@ -77,7 +77,7 @@ class Roadmap:
         (a, b), planner = endpoints(self.space, start, goal), self._planner
         planner.checker.budget.limit(max_checks, time_limit)
         outcome, source, target = self._graph.join(planner, a, b)
-        planner.require_solved(outcome, self.space, a, b)
+        planner.require_solved(outcome, self.space, a, b[None])
         return planner.plan(self._graph.points[self._graph.route(source, target)])
 
 

@@ -1,6 +1,5 @@
 """The exact shortest path in a known plane world."""
 
-import time
 import weakref
 
 import numpy as np
@@ -9,9 +8,10 @@ from numpy.typing import ArrayLike
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.errors import NoPathError, PathoptError
-from pathopt.cspaces.space import ObstacleSpace, Space, require_space
+from pathopt.core.jit import working_time
+from pathopt.cspaces.space import ObstacleSpace, Space, is_known_plane, require_space
 from pathopt.planners.plan import Plan, free_goals, goal_rows
-from pathopt.planners.plane.index import index_of, is_known_plane
+from pathopt.planners.plane.index import index_of
 from pathopt.planners.plane.search import BLOCKED, COLLIDES, FOUND, LATE
 
 _NO_COLLISIONS = np.empty((0, 2))
@@ -82,12 +82,12 @@ def _between(space: Space, start: Vector, goal: Vector, seconds: float | None) -
 def _to_nearest(space: Space, start: Vector, goals: Matrix, seconds: float | None) -> Matrix | None:
     """Try the goals by their straight distance, until that alone is longer than the best path."""
     index_of(space)
-    distances, began = np.linalg.norm(goals - start, axis=1), time.perf_counter()
+    distances, began = np.linalg.norm(goals - start, axis=1), working_time()
     best, shortest = None, np.inf
     for i in distances.argsort(kind="stable"):
         if distances[i] >= shortest:
             break
-        left = None if seconds is None else max(seconds - (time.perf_counter() - began), 0.0)
+        left = None if seconds is None else max(seconds - (working_time() - began), 0.0)
         path = _between(space, start, goals[i], left)
         if path is not None and (length := space.length(path)) < shortest:
             best, shortest = path, length

@@ -1,22 +1,50 @@
-"""RRT (LaValle 1998) and RRT-Connect (Kuffner and LaValle 2000)."""
+"""RRT (LaValle 1998) and RRT-Connect (Kuffner and LaValle 2000).
 
+RRT-Connect always extends the smaller tree. If a query proves hard, it changes in three ways:
+
+- A vertex that has failed to extend gets a *dynamic domain* (Yershova and others 2005), and is not
+  extended toward samples beyond that.
+- Half of the extensions are steps in a random direction from a recent vertex. These follow a narrow
+  passage, which uniform samples seldom point along, and need no search for a nearest neighbour.
+- Some extensions move only a run of neighbouring coordinates, such as one arm of two.
+"""
+
+import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Blocks, Indices, Vector
+from pathopt.core.arrays import Flags, Matrix, Vector
+from pathopt.core.budget import Limits
 from pathopt.core.errors import PathoptError
 from pathopt.core.jit import kernel
 from pathopt.core.points import PointList
-from pathopt.cspaces.metric import Metric, copy, distance
+from pathopt.cspaces.checker import COARSE
+from pathopt.cspaces.metric import copy, distance
 from pathopt.cspaces.reuse import ReusePool
 from pathopt.cspaces.space import Space, require_space
-from pathopt.planners.neighbours import Neighbours
-from pathopt.planners.plan import DEFAULT_CHECKS, SEARCHING, SOLVED, Plan, PlannerBase, endpoints
+from pathopt.planners.informed import draw_informed_step
+from pathopt.planners.plan import (
+    DEFAULT_CHECKS,
+    GOAL_BLOCKED,
+    SEARCHING,
+    SOLVED,
+    Plan,
+    PlannerBase,
+    endpoints,
+    goal_rows,
+)
+from pathopt.planners.tree import NONE, Tree
 
-_ROOT, _NONE = 0, -1
+_ROOT = 0
+_EASY = 32  # extensions, after which a query counts as hard
+_DOMAIN = 4  # steps
+_LOCAL, _PARTIAL = 0.5, 0.15  # the shares of the two other kinds of extension
+_RECENCY = 8  # a vertex's age, as a part of the tree's, is a uniform number to this power
+_LONGEST_LOCAL, _OCTAVES = 2, 3  # in steps; and how far below that local samples go
 _MOST_TO_KEEP = 10_000  # checks, after which the trees hold too much memory
 _IDLE_TREES = ReusePool["_Trees"]()  # building them takes longer than an easy query
 
@@ -58,7 +86,7 @@ def rrt(
         raise PathoptError(f"goal_bias must be at most 1, got {goal_bias:g}")
     trees = _Trees.for_query(space, seed, step, max_checks, time_limit, max_state_checks)
     a, b = endpoints(space, start, goal)
-    return trees.finish(trees.rrt(a, b, float(goal_bias)), space, a, b, keep_tree)
+    return trees.finish(trees.rrt(a, b[None], float(goal_bias)), space, a, b[None], keep_tree)
 
 
 def rrt_connect(
@@ -75,50 +103,55 @@ def rrt_connect(
 ) -> Plan:
     """Grow trees from both ends, each reaching for the other's newest vertex.
 
-    It is usually the quickest planner. Its arguments and errors are those of `rrt`.
+    It is usually the quickest planner. Its arguments and errors are those of `rrt`, but
+    ``goal`` may also be (n, d), for a path to any that is free.
     """
     trees = _Trees.for_query(space, seed, step, max_checks, time_limit, max_state_checks)
-    a, b = endpoints(space, start, goal)
-    return trees.finish(trees.rrt_connect(a, b), space, a, b, keep_tree)
+    a, goals = inputs.point("start", start, space.dimension), goal_rows(goal, space.dimension)
+    return trees.finish(trees.rrt_connect(a, goals, math.inf), space, a, goals, keep_tree)
 
 
-class _Tree(Neighbours):
-    """Vertices, each but the root with a parent."""
+class Attempt(NamedTuple):
+    """A path, if one was found, and every check that was made."""
 
-    growing = ("points", "parents")
-    parents: Indices
-    inward: bool  # its edges are travelled toward the root, and a car cannot simply reverse
+    path: Matrix | None
+    starts: Matrix
+    ends: Matrix
+    free: Flags
+    state_checks: int
+    infeasible: Matrix
 
-    def __init__(self, metric: Metric, *, inward: bool) -> None:
-        super().__init__(metric)
-        self.inward = inward
-        self.parents = np.empty(len(self.points), np.int64)
 
-    def add(self, q: Vector, parent: int) -> int:
-        vertex = self.insert(q)
-        self.parents[vertex] = parent
-        return vertex
+def plan_within(
+    space: Space,
+    start: Vector,
+    goal: Vector,
+    longest: float,
+    step: float,
+    seed: int,
+    limits: Limits,
+) -> Attempt:
+    """RRT-Connect, with its uniform samples drawn where a path of this length could pass.
 
-    def nearest(self, q: Vector) -> int:
-        self.search(q)
-        return int(self.found[0])
-
-    def edges(self) -> Blocks:
-        """The (n − 1, 2, d) edges."""
-        return np.stack([self.points[self.parents[1 : self.size]], self.points[1 : self.size]], 1)
-
-    def trace_back(self, vertex: int, path: PointList) -> None:
-        """Append the way from a vertex to the root."""
-        while vertex != _NONE:
-            path.append(self.points[vertex])
-            vertex = self.parents[vertex]
+    Where motions are sampled, its edges have had only the coarse check.
+    """
+    trees = _Trees.for_query(space, seed, step, *limits)
+    kind, trees.logs = trees.kind, True
+    trees.kind = COARSE if space.geometry.sampled else kind
+    is_solved = trees.rrt_connect(start, goal[None], longest) == SOLVED
+    log, path = trees.log, trees.path.to_array() if is_solved else None
+    checks = log.to_array(), log.ends[: log.size].copy(), log.free[: log.size].copy()
+    attempt = Attempt(path, *checks, trees.checker.budget.states, trees.infeasible.to_array())
+    trees.kind, trees.logs = kind, False
+    _IDLE_TREES.put(space, trees)
+    return attempt
 
 
 class _Trees(PlannerBase):
     """A tree from the start and a tree from the goal, and the algorithms that grow them."""
 
-    forward: _Tree
-    backward: _Tree
+    forward: Tree
+    backward: Tree
     path: PointList
     step: float
     tip: Vector
@@ -126,8 +159,8 @@ class _Trees(PlannerBase):
 
     def __init__(self, space: Space) -> None:
         super().__init__(space, seed=0)
-        self.forward = _Tree(space.geometry.metric, inward=False)
-        self.backward = _Tree(space.geometry.metric, inward=True)
+        self.forward = Tree(space.geometry.metric, inward=False)
+        self.backward = Tree(space.geometry.metric, inward=True)
         self.path, self.tip = PointList(space.dimension), np.empty(space.dimension)
 
     @staticmethod
@@ -145,9 +178,9 @@ class _Trees(PlannerBase):
         trees.step = space.default_step if step is None else inputs.positive("step", step)
         return trees
 
-    def finish(self, outcome: int, space: Space, start: Vector, goal: Vector, keep: bool) -> Plan:
+    def finish(self, outcome: int, space: Space, start: Vector, goals: Matrix, keep: bool) -> Plan:
         """The plan, with the trees' edges if ``keep``; or the error for this outcome."""
-        self.require_solved(outcome, space, start, goal)
+        self.require_solved(outcome, space, start, goals)
         plan = self.plan(self.path.to_array())
         if keep:
             plan = replace(plan, tree=np.concatenate([self.forward.edges(), self.backward.edges()]))
@@ -156,10 +189,10 @@ class _Trees(PlannerBase):
         return plan
 
     @kernel
-    def rrt(self, start: Vector, goal: Vector, goal_bias: float) -> int:
-        outcome, tree, newest = self._add_roots(start, goal), self.forward, _ROOT
+    def rrt(self, start: Vector, goals: Matrix, goal_bias: float) -> int:
+        outcome, tree, newest, goal = self._add_roots(start, goals), self.forward, _ROOT, goals[0]
         while outcome == SEARCHING and self.checker.budget.affords(1):
-            if newest != _NONE and tree.metric.distance(tree.points[newest], goal) <= self.step:
+            if newest != NONE and tree.metric.distance(tree.points[newest], goal) <= self.step:
                 near, target = newest, goal
             else:
                 self.draw()
@@ -171,14 +204,19 @@ class _Trees(PlannerBase):
         return outcome
 
     @kernel
-    def rrt_connect(self, start: Vector, goal: Vector) -> int:
-        outcome, one, other = self._add_roots(start, goal), self.forward, self.backward
-        if outcome == SEARCHING and self._connect(one, _ROOT, goal):
+    def rrt_connect(self, start: Vector, goals: Matrix, longest: float) -> int:
+        outcome, one, other = self._add_roots(start, goals), self.forward, self.backward
+        if outcome == SEARCHING and self._connect(one, _ROOT, other.points[other.nearest(start)]):
             return self._read_path()
+        extensions = 0
         while outcome == SEARCHING and self.checker.budget.affords(1):
-            self.draw()
-            newest = self._extend(one, one.nearest(self.sample), self.sample)
-            if newest != _NONE:
+            extensions += 1
+            self._draw_within(start, goals[0], longest)
+            if extensions <= _EASY:
+                newest = self._extend(one, one.nearest(self.sample), self.sample)
+            else:
+                newest = self._extend_in_clutter(one)
+            if newest != NONE:
                 target = one.points[newest]
                 if self._connect(other, other.nearest(target), target):
                     return self._read_path()
@@ -186,11 +224,62 @@ class _Trees(PlannerBase):
                 one, other = other, one
         return outcome
 
-    def _add_roots(self, start: Vector, goal: Vector) -> int:
-        for tree, root in ((self.forward, start), (self.backward, goal)):
-            tree.clear()
-            tree.add(root, _NONE)
-        return self.begin(start, goal)
+    def _extend_in_clutter(self, tree: Tree) -> int:
+        self.checker.budget.step(1)
+        if self.stream.random() < _LOCAL:
+            near = tree.size - 1 - int(tree.size * self.stream.random() ** _RECENCY)
+            self._draw_near(tree.points[near])
+        else:
+            near = tree.nearest_in_domain(self.sample)
+        if near == NONE:
+            return NONE
+        if self.stream.random() < _PARTIAL:
+            self._hold_some_coordinates(tree.points[near])
+        newest = self._extend(tree, near, self.sample)
+        if newest == NONE:
+            tree.limit_domain(near, _DOMAIN * self.step)
+        return newest
+
+    def _draw_within(self, start: Vector, goal: Vector, longest: float) -> None:
+        metric = self.forward.metric
+        if longest == math.inf:
+            self.draw()
+        else:
+            direct = metric.distance(start, goal)
+            draw_informed_step(
+                metric, start, goal, direct, max(longest, direct), self.stream, self.sample
+            )
+            metric.interpolate(start, goal, 0.5, self.tip)
+            self._step_from(self.tip)
+
+    def _draw_near(self, q: Vector) -> None:
+        size = _LONGEST_LOCAL * self.step * self.stream.octaves(_OCTAVES) / math.sqrt(len(q))
+        for k in range(len(q)):
+            self.sample[k] = size * self.stream.bell()
+        self._step_from(q)
+
+    def _step_from(self, q: Vector) -> None:
+        """Turn the step that is in ``sample`` into the configuration that it leads to."""
+        self.forward.metric.displace(q, self.sample)
+        self.checker.geometry.clamp(self.sample)
+
+    def _hold_some_coordinates(self, q: Vector) -> None:
+        first = self.stream.below(len(q))
+        for k in range(first, first + min(1 + self.stream.below(len(q) - 1), len(q) - 1)):
+            self.sample[k % len(q)] = q[k % len(q)]
+        self.forward.metric.normalise(self.sample)
+
+    def _add_roots(self, start: Vector, goals: Matrix) -> int:
+        self.forward.clear()
+        self.backward.clear()
+        self.forward.add(start, NONE)
+        outcome = self.begin(start, goals[0])
+        if outcome == SEARCHING:
+            self.backward.add(goals[0], NONE)
+        for i in range(1, len(goals) if outcome in (SEARCHING, GOAL_BLOCKED) else 0):
+            if self.checker.allows(goals[i]):
+                self.backward.add(goals[i], NONE)
+        return SEARCHING if self.backward.size else outcome
 
     def _read_path(self) -> int:
         """Join the two trees at their newest vertices, which coincide."""
@@ -201,14 +290,14 @@ class _Trees(PlannerBase):
         backward.trace_back(backward.parents[backward.size - 1], path)
         return SOLVED
 
-    def _connect(self, tree: _Tree, vertex: int, target: Vector) -> bool:
-        while vertex != _NONE and self.checker.budget.affords(1):
+    def _connect(self, tree: Tree, vertex: int, target: Vector) -> bool:
+        while vertex != NONE and self.checker.budget.affords(1):
             vertex = self._extend(tree, vertex, target)
             if self.arrived:
                 return True
         return False
 
-    def _extend(self, tree: _Tree, near: int, target: Vector) -> int:
+    def _extend(self, tree: Tree, near: int, target: Vector) -> int:
         """Take one step from a vertex toward the target, and give the new vertex if it is free."""
         origin, step = tree.points[near], self.step
         start, end = (target, origin) if tree.inward else (origin, target)
@@ -223,4 +312,4 @@ class _Trees(PlannerBase):
         start, end = (self.tip, origin) if tree.inward else (origin, self.tip)
         free = self.allows_motion(start, end)
         self.arrived = free and gap <= step
-        return tree.add(self.tip, near) if free else _NONE
+        return tree.add(self.tip, near) if free else NONE

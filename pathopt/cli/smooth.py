@@ -23,7 +23,7 @@ _KEEP_HELP = "Waypoints to pass through, from 0; ranges such as 3-7; or all."
 class SearchOptions:
     """How shortcuts are chosen, and for how long."""
 
-    method: Annotated[str, Option(help="learned, greedy or random.")] = "learned"
+    method: Annotated[str, Option(help="auto, learned, greedy or random.")] = "auto"
     model: Annotated[Path | None, Option(help="A file from `pathopt train`.")] = None
     price: Annotated[float | None, Option(help="Of a check, as a part of the length.")] = None
     max_checks: Annotated[int | None, Option(help="The most motion checks to make.")] = None
@@ -31,13 +31,13 @@ class SearchOptions:
     seed: options.Seed = 0
 
     def chosen_method(self) -> "str | Method":
-        from pathopt.shortcut import Learned, Model
+        from pathopt.shortcut import Auto, Learned, Model
 
         if self.model is None and self.price is None:
             return self.method
-        if self.method != "learned":
-            raise PathoptError("--model and --price are for the learned method")
-        return Learned(
+        if self.method not in ("auto", "learned"):
+            raise PathoptError("--model and --price are for the learned and auto methods")
+        return (Auto if self.method == "auto" else Learned)(
             price=self.price, model=Model.load(self.model) if self.model else Model.default()
         )
 
@@ -79,6 +79,7 @@ def smooth(
     as_json: options.Json = False,
     animate: Annotated[Path | None, Option(help="In the plane: film the run to this .gif.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="I…", help=_KEEP_HELP)] = None,
+    corridor: Annotated[float | None, Option(help="Follow the input within this distance.")] = None,
     margin: options.Margin = 0.0,
     search: SearchOptions,
     finish: FinishingOptions,
@@ -111,6 +112,7 @@ def smooth(
             max_checks=search.max_checks,
             time_limit=search.time_limit,
             keep=kept,
+            corridor=corridor,
             watch=frames.append if animate else None,
         )
         finished = finishing.apply(result.path, wide, through=before[kept])

@@ -23,6 +23,25 @@ class Limits(NamedTuple):
     time_limit: float | None = None
     max_state_checks: int | None = None
 
+    @classmethod
+    def checked(cls, checks: int | None, seconds: float | None, states: int | None) -> "Limits":
+        """The limits that a user has given. An infinite time is none."""
+        is_timed = seconds is not None and seconds != math.inf
+        return cls(
+            None if checks is None else _count_limit("max_checks", checks),
+            inputs.non_negative("time_limit", seconds) if is_timed else None,
+            None if states is None else _count_limit("max_state_checks", states),
+        )
+
+    def share(self, part: float) -> "Limits":
+        """This part of each limit."""
+        checks, seconds, states = self
+        return Limits(
+            None if checks is None else int(part * checks),
+            None if seconds is None else part * seconds,
+            None if states is None else int(part * states),
+        )
+
     def less(self, checks: int, seconds: float, states: int) -> "Limits":
         """What is left after this much work."""
         most_checks, most_seconds, most_states = self

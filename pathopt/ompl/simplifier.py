@@ -90,7 +90,7 @@ class PathSimplifier:
         goal: Any = None,
         obj: Any = None,
         *,
-        method: str | Method = "learned",
+        method: str | Method = "auto",
         seed: int = 0,
     ) -> None:
         self.si, self.objective, self.method, self.seed = ready(si), obj, method, seed

@@ -8,7 +8,7 @@ from pathopt.shortcut.beliefs.features import Features
 from pathopt.shortcut.beliefs.histogram import Histogram
 from pathopt.shortcut.beliefs.model import Model
 from pathopt.shortcut.chords import Chords, appraise_chords
-from pathopt.shortcut.methods.learned import Learned
+from pathopt.shortcut.methods.learned import Auto, Learned
 from pathopt.shortcut.methods.method import Method
 from pathopt.shortcut.methods.published import Greedy, RandomShortcuts
 from pathopt.shortcut.recording.smoothed import Smoothed
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pathopt.shortcut.training.rounds import train
 
 __all__ = [
+    "Auto",
     "Chords",
     "Features",
     "Frame",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -14,12 +15,14 @@ from pathopt.core.budget import Budget, Limits
 from pathopt.core.errors import PathoptError
 from pathopt.core.workers import cores
 from pathopt.cspaces.space import Space, require_space
+from pathopt.shortcut import routes
 from pathopt.shortcut.job import Batch, Job
 from pathopt.shortcut.methods import as_method
 from pathopt.shortcut.methods.method import Method
 from pathopt.shortcut.path.objective import Cost
 from pathopt.shortcut.recording.smoothed import Smoothed
 from pathopt.shortcut.recording.watcher import Frame, Watch
+from pathopt.shortcut.smoother import ASSUMED_VALID, NOT_CHECKED
 
 _MOST_IN_A_BATCH = 1024
 
@@ -28,13 +31,14 @@ def smooth(
     path: ArrayLike,
     space: Space,
     *,
-    method: str | Method = "learned",
+    method: str | Method = "auto",
     seed: int = 0,
     max_checks: int | None = None,
     max_state_checks: int | None = None,
     time_limit: float | None = None,
     cost: Cost | None = None,
     keep: Iterable[int] = (),
+    corridor: float | None = None,
     infeasible: ArrayLike | None = None,
     assume_valid: bool = False,
     watch: Watch | None = None,
@@ -48,15 +52,16 @@ def smooth(
     Args:
         path: the (n, d) waypoints.
         space: the path's, from `pathopt.cspaces`.
-        method: ``learned``, ``greedy``, ``random``, or one with settings of your own, such as
-            ``Learned(price=1e-3)``.
+        method: ``auto``, ``learned``, ``greedy``, ``random``, or one with settings of your own,
+            such as ``Learned(price=1e-3)``. `Auto` gives the shortest route in a known plane world.
         seed: equal input and seed give an identical result, unless ``time_limit`` cuts in.
-        max_checks: the most motion checks to make. Above 150, ``learned`` tries harder to use them.
+        max_checks: the most motion checks to make. Above 150, the search tries harder to use them.
         max_state_checks: the most single configurations to test: with a point checker, its calls.
         time_limit: the most seconds to take. No limit covers compiling, the ``cost`` of the input,
             or one check of the input's own edges.
         cost: ``cost(a, b) -> float`` of an edge, to be lowered instead of the length.
         keep: indices of waypoints to pass through.
+        corridor: the result follows the input, in order, within this (Fréchet) distance.
         infeasible: (m, d) configurations known to collide, such as a plan's.
         assume_valid: do not check the input's own edges.
         watch: is called with a `Frame` after each check, and with the result's at the end.
@@ -69,12 +74,12 @@ def smooth(
     >>> smooth([(0, 0), (1, 1), (2, 0)], space).path.tolist()
     [[0.0, 0.0], [2.0, 0.0]]
     """
-    limits = Limits(max_checks, time_limit, max_state_checks)
-    job = _job(space, method, seed, limits, cost, infeasible, assume_valid)
+    limits = Limits.checked(max_checks, time_limit, max_state_checks)
+    job = _job(space, method, seed, limits, cost, infeasible, assume_valid, corridor)
     kept = inputs.indices("keep", keep, "waypoints")
     if watch is not None:
         job = job._replace(watch=inputs.function("watch", watch))
-    (result,) = job.run(_batch([path], space, kept, None))
+    (result,) = routes.run(job, _batch([path], space, kept, None))
     if watch is not None:
         watch(Frame(result.path.copy(), None, True))
     return result
@@ -85,13 +90,14 @@ def smooth_many(
     space: Space,
     *,
     workers: int | None = None,
-    method: str | Method = "learned",
+    method: str | Method = "auto",
     seed: int = 0,
     max_checks: int | None = None,
     max_state_checks: int | None = None,
     time_limit: float | None = None,
     cost: Cost | None = None,
     keep: Iterable[int] = (),
+    corridor: float | None = None,
     infeasible: ArrayLike | None = None,
     assume_valid: bool = False,
 ) -> list[Smoothed]:
@@ -104,8 +110,8 @@ def smooth_many(
         workers: the number of threads. By default one for each core, but only one if your checker
             or cost is called, since few collision checkers are safe to call from two threads.
     """
-    limits = Limits(max_checks, time_limit, max_state_checks)
-    job = _job(space, method, seed, limits, cost, infeasible, assume_valid)
+    limits = Limits.checked(max_checks, time_limit, max_state_checks)
+    job = _job(space, method, seed, limits, cost, infeasible, assume_valid, corridor)
     if workers is None:
         workers = 1 if space.calls_python or cost is not None else cores()
     workers = inputs.count("workers", workers, least=1)
@@ -115,7 +121,7 @@ def smooth_many(
     cuts = sorted({len(paths) * i // count for i in range(count + 1)})
     batches = [_batch(paths[a:b], space, kept, a) for a, b in pairwise(cuts)]
     if workers == 1:
-        return [result for batch in batches for result in job.run(batch)]
+        return [result for batch in batches for result in routes.run(job, batch)]
     return _run_in_threads(job, batches, workers)
 
 
@@ -123,7 +129,8 @@ def _run_in_threads(job: Job, batches: list[Batch], workers: int) -> list[Smooth
     budgets = [Budget(*job.limits) for _ in batches]
     with ThreadPoolExecutor(workers) as pool:
         try:
-            return [result for part in pool.map(job.run, batches, budgets) for result in part]
+            parts = pool.map(partial(routes.run, job), batches, budgets)
+            return [result for part in parts for result in part]
         finally:  # after an error or Ctrl-C, the other threads stop too
             for budget in budgets:
                 budget.cancel()
@@ -137,13 +144,18 @@ def _job(
     cost: Cost | None,
     infeasible: ArrayLike | None,
     assume_valid: bool,
+    corridor: float | None,
 ) -> Job:
     dimension = require_space(space).dimension
     known = np.empty((0, dimension))
     if infeasible is not None:
         known = inputs.points("infeasible", infeasible, dimension)
     seed = inputs.count("seed", seed)
-    return Job(space, as_method(method), seed, limits, cost, known, bool(assume_valid))
+    radius = None if corridor is None else inputs.non_negative("corridor", corridor)
+    status = ASSUMED_VALID if assume_valid else NOT_CHECKED
+    return Job(
+        space, as_method(method), seed, limits, inputs.function("cost", cost), known, status, radius
+    )
 
 
 def _batch(paths: list[Any], space: Space, keep: Indices, first: int | None) -> Batch:

@@ -97,7 +97,7 @@ class Loop(Struct):
             if moves.propose(path, self.stream, candidate) and self._admits(path, candidate):
                 bar = max(highest, threshold.level)
                 score = utility.score(path, candidate, bar + price)
-                if score > bar:
+                if score > bar and self._is_in_corridor(path, candidate):
                     found, highest, self.best, drawn = True, score, drawn, 1 - drawn
         return found
 
@@ -127,9 +127,9 @@ class Loop(Struct):
 
     def _update(self, path: Polyline, candidate: Candidate) -> None:
         """Splice a candidate whose legs are free into the path."""
-        tested, trimmed = self.verifier.new_statuses()
-        candidate.lay_out(path, self.objective, tested, trimmed, self.splicer.patch)
-        if self.verifier.accepts(path, candidate, self.splicer.patch):
+        if self._lay_out(path, candidate) and self.verifier.accepts(
+            path, candidate, self.splicer.patch
+        ):
             self.verifier.before_splice(path)
             self.splicer.splice(path, candidate.first, candidate.last)
             self.verifier.reserve.update(path)
@@ -142,7 +142,8 @@ class Loop(Struct):
         if push_out.apply(path, failed, self.stream, self.checker.geometry):
             failed.measure(path, self.objective)
             price = failed.size * utility.prices.charged(path, 0.0)
-            if self._fits(path, failed) and utility.gain(path, failed) > price:
+            pays = self._fits(path, failed) and utility.gain(path, failed) > price
+            if pays and self._is_in_corridor(path, failed):
                 return True
         push_out.forget()
         return False
@@ -160,3 +161,13 @@ class Loop(Struct):
         return self.splicer.has_room_for(candidate) and self.verifier.has_samples_for(
             path, candidate
         )
+
+    @inline
+    def _is_in_corridor(self, path: Polyline, candidate: Candidate) -> bool:
+        return not self.splicer.corridor.is_active or self._lay_out(path, candidate)
+
+    def _lay_out(self, path: Polyline, candidate: Candidate) -> bool:
+        """Make the candidate the splicer's patch, and say whether it is in the corridor."""
+        tested, trimmed = self.verifier.new_statuses()
+        candidate.lay_out(path, self.objective, tested, trimmed, self.splicer.patch)
+        return self.splicer.matches(path, candidate.first, candidate.last)

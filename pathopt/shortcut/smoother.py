@@ -11,7 +11,8 @@ from pathopt.core.random import Stream
 from pathopt.cspaces.checker import Checker
 from pathopt.shortcut.loop import Loop
 from pathopt.shortcut.path import Objective, Route, Splicer
-from pathopt.shortcut.path.polyline import UNCHECKED, VERIFIED, Polyline
+from pathopt.shortcut.path.corridor import Corridor
+from pathopt.shortcut.path.polyline import PROVISIONAL, UNCHECKED, VERIFIED, Polyline
 from pathopt.shortcut.recording.smoothed import CONVERGED, ITERATIONS, MAX_CHECKS, Reports
 from pathopt.shortcut.recording.trace import TraceLog
 from pathopt.shortcut.recording.watcher import Watch, Watcher
@@ -23,6 +24,10 @@ from pathopt.shortcut.verification.verifier import DEFER_FINE, DEFER_NOTHING, Ve
 
 # The verdict on an input path.
 FREE, COLLIDES, INFINITE_COST = range(3)
+
+# What is known of its edges. The user's word is trusted less for a part of an edge.
+NOT_CHECKED, COARSELY_CHECKED, FULLY_CHECKED, ASSUMED_VALID = range(4)
+_EDGE_STATUS = (UNCHECKED, PROVISIONAL, VERIFIED, VERIFIED)
 
 _USUAL_CHECKS, _USUAL_WAYPOINTS = 128, 16  # of a path; these only size arrays
 _CHEAP_MENDS, _COSTLY_MENDS = 2e-4, 1e-3  # of the cost: of new edges, and of the input's
@@ -41,6 +46,7 @@ class Smoother(Struct):
     fallback: Polyline  # the path before a search whose deferred checks may yet fail
     searched_cost: float  # of the path that the last search left, before it was verified
     input_status: int
+    is_vouched: bool
     results: PointList
 
     def __init__(
@@ -48,27 +54,27 @@ class Smoother(Struct):
         rule: Rule,
         objective: Objective,
         checker: Checker,
+        corridor: Corridor,
         *,
         paths: int,
-        assume_valid: bool,
         watch: Watch | None,
     ) -> None:
         metric, stream, self.budget = checker.geometry.metric, Stream(0), checker.budget
         self.route, self.fallback = Route(metric), Polyline(metric, 128)
         self.trace = TraceLog(paths * min(self.budget.max_checks + 16, _USUAL_CHECKS))
         tester = Tester(checker, rule, self.trace, Watcher(watch, self.route.to_array))
-        splicer = Splicer(objective, self.trace)
+        splicer = Splicer(objective, self.trace, corridor)
         self.verifier = Verifier(Mender(tester, splicer, stream))
         self.loop = Loop(tester, splicer, stream, self.verifier)
-        self.input_status = VERIFIED if assume_valid else UNCHECKED
         self.results = PointList(len(metric.weights), paths * _USUAL_WAYPOINTS)
 
     @kernel
     def smooth(
-        self, points: Matrix, kept: Flags, ends: Indices, seed: int, reports: Reports
+        self, points: Matrix, kept: Flags, ends: Indices, known: int, seed: int, reports: Reports
     ) -> None:
         """Smooth paths that are laid end to end. Path i stops before row ``ends[i]``."""
         tester, path, start = self.loop.tester, self.route.whole, 0
+        self.input_status, self.is_vouched = _EDGE_STATUS[known], known == ASSUMED_VALID
         self.results.clear()
         tester.clear()
         for i in range(len(ends)):
@@ -87,8 +93,8 @@ class Smoother(Struct):
     def _smooth(self, points: Matrix, kept: Flags, seed: int, report: Any) -> None:
         loop, verifier, path = self.loop, self.verifier, self.route.whole
         self.budget.restart()
-        self.route.load(points, kept, loop.objective, self.input_status)
-        report.may_be_lap = may_be_lap(path)
+        self.route.load(points, kept, loop.splicer, self.input_status, self.is_vouched)
+        report.may_be_lap = not loop.splicer.corridor.is_active and may_be_lap(path)
         verifier.begin_path(path)
         loop.splicer.begin_path(path)
         self.trace.begin(path.length())
@@ -181,7 +187,7 @@ class Smoother(Struct):
 
     def _shorten(self, stretch: Polyline) -> int:
         start, end = stretch.points[0], stretch.points[stretch.size - 1]
-        if stretch.metric.distance(start, end) > 0.0:
+        if stretch.metric.distance(start, end) > 0.0 or not self._may_stay(stretch):
             self.verifier.begin_stretch(stretch, stretch.size == self.route.whole.size)
             stop = CONVERGED
             for _ in range(_MOST_ROLLBACKS):
@@ -197,3 +203,10 @@ class Smoother(Struct):
             self.trace.change(-stretch.length(), cost - stretch.cost())
             stretch.collapse(cost, self.input_status)
         return CONVERGED
+
+    def _may_stay(self, stretch: Polyline) -> bool:
+        """Would staying at the start of a closed stretch keep to the corridor?"""
+        splicer = self.loop.splicer
+        splicer.patch.begin(stretch.points[0])
+        splicer.patch.add(stretch.points[0], 0.0, 0.0, VERIFIED)
+        return splicer.matches(stretch, 0, stretch.size - 1)

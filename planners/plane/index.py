@@ -4,7 +4,6 @@ import threading
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import TypeGuard
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from pathopt.core.arrays import Matrix, Vector
 from pathopt.cspaces.balltree import BallTree
 from pathopt.cspaces.outline import Outline
 from pathopt.cspaces.robots import PointRobot, RoundRobot
-from pathopt.cspaces.space import ObstacleSpace, Space
+from pathopt.cspaces.space import Space
 from pathopt.planners.plane.capsules import Capsules
 from pathopt.planners.plane.mesh import Mesh
 from pathopt.planners.plane.polyanya import Polyanya
@@ -25,11 +24,6 @@ _COMPASS = np.column_stack([f(np.arange(32) * np.pi / 16 + 0.05) for f in (np.co
 
 _indices = weakref.WeakKeyDictionary[Space, "Index"]()
 _building = threading.Lock()
-
-
-def is_known_plane(space: Space) -> TypeGuard[ObstacleSpace]:
-    """Is it a grid, polygons or discs, in two dimensions?"""
-    return isinstance(space, ObstacleSpace) and space.dimension == 2
 
 
 def index_of(space: Space) -> "Index":

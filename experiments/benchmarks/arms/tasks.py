@@ -1,8 +1,8 @@
 """Generated problems for any arm: reach from a home pose into a shelf, a bin or under a table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -33,17 +33,23 @@ def tasks(
     rng = np.random.default_rng(seed)
     poses = arm.sample(rng, _POSES)
     hands = arm.link_poses(poses)[hand][:, :3, 3]
-    builders: list[Callable[[np.random.Generator], Furniture]] = [_shelf, _bin, _table]
-    for number in count():
-        shapes, target = builders[number % len(builders)](rng)
-        turn = pose(orientation=(0, 0, np.sin(half := rng.uniform(-0.4, 0.4)), np.cos(half)))
-        placed = turn @ pose(np.add(place, rng.uniform(-0.08, 0.08, 3)))
-        space = arm.with_scene([shape.moved(placed) for shape in shapes])
-        goals = poses[target.moved(placed).depth(hands) > 0]
+    for number, (space, target) in enumerate(scenes(arm, place, rng)):
+        goals = poses[target.depth(hands) > 0]
         goals = goals[space.valid(goals)]
         if len(goals) and space.valid(home)[0]:
             with suppress(NoPathError):
                 yield space, rrt_connect(space, home, goals[0], number, step=_STEP).path
+
+
+def scenes(
+    arm: ArmSpace, place: ArrayLike, rng: np.random.Generator
+) -> Iterator[tuple[ArmSpace, Primitive]]:
+    """Yield the arm before one piece of furniture after another, with the box to reach."""
+    for build in cycle((_shelf, _bin, _table)):
+        shapes, target = build(rng)
+        turn = pose(orientation=(0, 0, np.sin(half := rng.uniform(-0.4, 0.4)), np.cos(half)))
+        placed = turn @ pose(np.add(place, rng.uniform(-0.08, 0.08, 3)))
+        yield arm.with_scene([shape.moved(placed) for shape in shapes]), target.moved(placed)
 
 
 def _shelf(rng: np.random.Generator) -> Furniture:

@@ -2,7 +2,7 @@
 
 from pathopt.core.jit.checks import is_user_code
 from pathopt.core.jit.cpu import describe_cpu
-from pathopt.core.jit.decorators import inline, kernel, on_compiling, unrolled
+from pathopt.core.jit.decorators import inline, kernel, on_compiling, unrolled, working_time
 from pathopt.core.jit.struct import Struct, interpreted, virtual
 
 __all__ = [
@@ -15,4 +15,5 @@ __all__ = [
     "on_compiling",
     "unrolled",
     "virtual",
+    "working_time",
 ]

@@ -7,6 +7,7 @@ exception that passes through them leaks nothing.
 
 import pickle
 import sys
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -110,3 +111,20 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
 def on_compiling(notify: Callable[[], object]) -> None:
     """Call a function once, when a kernel is first compiled and not loaded from the cache."""
     event.register("numba:compile", _FirstCompilation(notify))
+
+
+class _CompilerClock(event.TimingListener):  # type: ignore[misc]
+    """Adds up the time for which the compiler's lock is held: to compile, or to load the cache."""
+
+    @property
+    def seconds(self) -> float:
+        return float(self.duration) if self.done else 0.0
+
+
+_compiler_clock = _CompilerClock()
+event.register("numba:compiler_lock", _compiler_clock)
+
+
+def working_time() -> float:
+    """A clock in seconds that leaves out compiling, as time limits do."""
+    return time.perf_counter() - _compiler_clock.seconds

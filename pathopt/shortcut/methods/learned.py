@@ -1,4 +1,4 @@
-"""The default method."""
+"""The learned method, and the default method that builds on it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -41,7 +41,7 @@ _REMEMBERED = 4096  # collisions
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Learned:
-    """The default method, in which several moves compete by p·gain − price, with p from a model.
+    """The method in which several moves compete by p·gain − price, with p from a model.
 
     Args:
         price: what a check costs, as a fraction of the path's length or cost. The run stops when
@@ -137,3 +137,13 @@ class Learned:
 
     def _known(self, more: Matrix) -> Matrix:
         return np.concatenate([inputs.points("collisions", self.collisions, more.shape[1]), more])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Auto(Learned):
+    """The default method, which also chooses the route. Its arguments are those of `Learned`.
+
+    In a known plane world, with length as the cost, it gives the shortest route through the kept
+    waypoints. Elsewhere it is `Learned`, and then plans anew between two waypoints whenever that is
+    expected to gain more than its price. Limits that allow more than a usual run lower the price.
+    """

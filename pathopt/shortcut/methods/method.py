@@ -3,7 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from pathopt.core.arrays import Matrix
-from pathopt.core.budget import Budget
+from pathopt.core.budget import UNLIMITED, Budget
 from pathopt.cspaces.space import Space
 from pathopt.shortcut.selection.rule import Rule
 
@@ -15,6 +15,7 @@ class Task(NamedTuple):
     infeasible: Matrix
     budget: Budget
     custom_cost: bool
+    aim: int = UNLIMITED  # the number of motion checks to make the most of
 
 
 class Method(Protocol):

@@ -6,7 +6,7 @@ The numbers were chosen on generated worlds and arm scenes that no benchmark use
 import math
 from typing import NamedTuple
 
-from pathopt.core.budget import UNLIMITED
+from pathopt.core.budget import UNLIMITED, Limits
 from pathopt.cspaces.callbacks import Callbacks
 from pathopt.cspaces.space import Space
 from pathopt.shortcut.methods.method import Task
@@ -36,10 +36,12 @@ _WITH_ESCAPES = _BY_POINTS._replace(
 
 _PRICE_BY_DIMENSION = 6e-4  # divided by the dimension, since gains come in smaller steps in many
 _MISSED_GAIN = 1.3
-_TIGHT_BUDGET, _LEAST_EFFORT, _MOST_EFFORT = 150, 1 / 6, 6
+TIGHT_BUDGET, _LEAST_EFFORT, _MOST_EFFORT = 150, 1 / 6, 6
 _TIGHT_WAYPOINT = 1.8e-4  # a waypoint's worth at that budget, which rises as the budget falls
 _FEWEST_DRAWS, _MANY_DRAWS, _MOST_DRAWS = 4, 20, 1000
 _DRAWS_THROUGH_PYTHON = 12
+_SECONDS_A_UNIT, _THINKING = 1e-7, 10  # of check_cost; and the units that choosing a check takes
+_STATES_A_CHECK = 8
 _PUSH_OUTS, FEW_PUSH_OUTS = 6, 2
 
 
@@ -62,9 +64,9 @@ class Settings(NamedTuple):
     ) -> "Settings":
         """The settings for a task. A price or a number of draws that is given is kept."""
         usual, dimension = _usual(task.space), task.space.dimension
-        effort = _effort(task.budget.max_checks, usual)
+        effort = _effort(task.aim, usual)
         extra, is_tight = max(effort, 1), effort < 1
-        price = price or min(_PRICE_BY_DIMENSION / dimension, usual.price) / extra**2
+        price = price or _price(task.space, effort)
         draws = draws or _draws(task, usual, python_model) * math.sqrt(extra)
         waypoint = (2 + usual.waypoint * max(dimension - 2, 0)) * price
         # A tight budget asks for speed. It cannot afford the checks that extra waypoints take, and
@@ -83,6 +85,31 @@ class Settings(NamedTuple):
         )
 
 
+class Effort(NamedTuple):
+    """How hard ``auto`` tries under its limits, of whichever kind."""
+
+    aim: int  # see Task
+    price: float
+    is_high: bool  # the limits allow more than a usual run takes
+
+    @classmethod
+    def of(cls, space: Space, limits: Limits, price: float | None) -> "Effort":
+        """Time and state checks count as the motion checks that they are declared to pay for."""
+        usual, (checks, seconds, states) = _usual(space), limits
+        aims = [] if checks is None else [checks]
+        if seconds is not None:
+            aims.append(seconds / (_SECONDS_A_UNIT * (space.check_cost + _THINKING)))
+        if states is not None and space.geometry.sampled:
+            aims.append(states / _STATES_A_CHECK)
+        aim = min(*aims, _MOST_EFFORT * usual.checks) if aims else 0
+        aim = int(aim) if aim > usual.checks else UNLIMITED
+        return cls(aim, price or _price(space, _effort(aim, usual)), aim < UNLIMITED)
+
+
+def _price(space: Space, effort: float) -> float:
+    return min(_PRICE_BY_DIMENSION / space.dimension, _usual(space).price) / max(effort, 1) ** 2
+
+
 def _usual(space: Space) -> _Usual:
     if space.geometry.guides:
         return _WITH_ESCAPES
@@ -94,8 +121,8 @@ def _usual(space: Space) -> _Usual:
 
 def _effort(checks: int, usual: _Usual) -> float:
     """Below 1 on a tight budget, and above 1 on one that a usual run would not use up."""
-    if checks < _TIGHT_BUDGET:
-        return max(checks / _TIGHT_BUDGET, _LEAST_EFFORT)
+    if checks < TIGHT_BUDGET:
+        return max(checks / TIGHT_BUDGET, _LEAST_EFFORT)
     return 1.0 if checks == UNLIMITED else min(max(checks / usual.checks, 1.0), _MOST_EFFORT)
 
 
@@ -104,6 +131,6 @@ def _draws(task: Task, usual: _Usual, python_model: bool) -> float:
     if python_model or task.custom_cost or space.geometry.metric.calls_python:
         return _DRAWS_THROUGH_PYTHON
     # Behind a point checker, checks are worth more thought when their number is limited.
-    is_scarce = budget.max_states < UNLIMITED or budget.max_checks < _TIGHT_BUDGET
+    is_scarce = budget.max_states < UNLIMITED or task.aim < TIGHT_BUDGET
     part = 1.0 if space.geometry.knows_only_points and is_scarce else usual.draws
     return min(max(4 * math.sqrt(space.check_cost) * part, _FEWEST_DRAWS), _MOST_DRAWS)

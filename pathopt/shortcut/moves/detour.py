@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from pathopt.core.arrays import Vector
-from pathopt.core.jit import inline
 from pathopt.core.random import Stream
-from pathopt.cspaces.metric import Metric
+from pathopt.planners.informed import draw_informed_step
 from pathopt.shortcut.moves.branches import Branches
 from pathopt.shortcut.moves.move import Move
 from pathopt.shortcut.path import Candidate, Polyline
@@ -63,7 +62,7 @@ class Detour(Move):
         if new == 2:
             via = out.points[before + 1]
             path.metric.interpolate(a, b, 0.5, self.middle)
-            _draw_step(path.metric, a, b, direct, room, stream, via)
+            draw_informed_step(path.metric, a, b, direct, room, stream, via)
             path.metric.displace(self.middle, via)
         return True
 
@@ -76,22 +75,3 @@ class Detour(Move):
         start, longer = candidate.start_arc, candidate.length - candidate.replaced
         self.leaving.follow(start, start + candidate.replaced, longer)
         self.arriving.follow(start, start + candidate.replaced, longer)
-
-
-@inline
-def _draw_step(
-    metric: Metric, a: Vector, b: Vector, direct: float, room: float, stream: Stream, step: Vector
-) -> None:
-    """Draw a step from the middle of a motion, to a point by way of which it is under l long.
-
-    Such points fill an ellipse with a and b as its foci, d apart, and a half-width of
-    ½√(l² − d²). It is a ball of that radius, stretched along the motion.
-    """
-    norm = along = squared = 0.0
-    for k in range(len(step)):
-        step[k], span = stream.bell(), metric.offset(a, b, k)
-        norm, along, squared = norm + step[k] ** 2, along + step[k] * span, squared + span**2
-    radius, width = math.sqrt(stream.random() / norm), math.sqrt(room**2 - direct**2) / 2
-    stretch = (room / 2 - width) * along / squared
-    for k in range(len(step)):
-        step[k] = radius * (width * step[k] + stretch * metric.offset(a, b, k))

@@ -43,6 +43,7 @@ class History(Struct):
         else:
             self.paths.add(path.points[0], 0.0, 0.0, VERIFIED)
         self.firsts[self.size] = self.paths.size - 1
+        self.paths.match(self.paths.size - 1, path.marks[0].place)
         self.paths.extend(path, 0, path.size - 1)
         self.size, self.audited = self.size + 1, False
 

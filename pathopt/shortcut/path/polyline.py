@@ -21,6 +21,7 @@ _MARK = np.dtype(
     [
         ("arc", "f8"),  # the length so far
         ("cost", "f8"),  # the cost so far
+        ("place", "f8"),  # on the input, to which a corridor has matched it
         ("status", "i4"),  # of the edge that arrives here
         ("vouched", "?"),  # that edge is all or part of an input edge that is assumed valid
         ("kept", "?"),
@@ -120,11 +121,12 @@ class Polyline(PointList):
             length, cost = mark.arc - previous.arc, mark.cost - previous.cost
             self.add(source.points[i], length, cost, mark.status)
             added = self.marks[self.size - 1]
-            added.vouched, added.kept = mark.vouched, mark.kept
+            added.vouched, added.kept, added.place = mark.vouched, mark.kept, mark.place
 
     def take(self, source: "Polyline", first: int, last: int) -> None:
         """Become a copy of the source between two of its waypoints."""
         self.begin(source.points[first])
+        self.match(0, source.marks[first].place)
         self.extend(source, first, last)
 
     def splice(self, first: int, last: int, patch: "Polyline") -> None:
@@ -148,9 +150,13 @@ class Polyline(PointList):
     def collapse(self, cost: float, status: int) -> None:
         """Replace a path that ends where it starts by one edge of no length."""
         last = self.size - 1
-        kept, self.size = self.marks[last].kept, 1
+        kept, place, self.size = self.marks[last].kept, self.marks[last].place, 1
         self.add(self.points[last], 0.0, cost, status)
-        self.marks[1].kept = kept
+        self.marks[1].kept, self.marks[1].place = kept, place
+
+    @inline
+    def match(self, waypoint: int, place: float) -> None:
+        self.marks[waypoint].place = place
 
     @inline
     def mark_verified(self, edge: int) -> None:

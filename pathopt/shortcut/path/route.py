@@ -5,8 +5,8 @@ import numpy as np
 from pathopt.core.arrays import Flags, Matrix
 from pathopt.core.jit import Struct
 from pathopt.cspaces.metric import Metric, copy
-from pathopt.shortcut.path.objective import Objective
-from pathopt.shortcut.path.polyline import VERIFIED, Polyline
+from pathopt.shortcut.path.polyline import Polyline
+from pathopt.shortcut.path.splicer import Splicer
 
 
 class Route(Struct):
@@ -20,16 +20,19 @@ class Route(Struct):
     def __init__(self, metric: Metric) -> None:
         self.whole, self.stretch, self.swept = (Polyline(metric, 128) for _ in range(3))
 
-    def load(self, points: Matrix, kept: Flags, objective: Objective, status: int) -> None:
+    def load(
+        self, points: Matrix, kept: Flags, splicer: Splicer, status: int, vouched: bool
+    ) -> None:
         """Take in an input path, without its repeated points."""
-        path = self.whole
+        path, objective = self.whole, splicer.objective
         path.begin(points[0])
         for i in range(1, len(points)):
             a, b = points[i - 1], points[i]
             length = path.metric.distance(a, b)
             if length > 0.0:
                 path.add(b, length, objective.cost(a, b, length), status)
-                path.marks[path.size - 1].vouched = status == VERIFIED
+                path.marks[path.size - 1].vouched = vouched
+                path.match(path.size - 1, splicer.corridor.place_of(i))
             elif path.size > 1:
                 copy(b, path.points[path.size - 1])  # −π and π are no distance apart
             path.marks[path.size - 1].kept |= kept[i]

@@ -37,19 +37,23 @@ def refuse_laps(path: Matrix, kept: Flags, space: Space) -> None:
     ends = np.unique([0, *np.flatnonzero(kept), len(path) - 1]).tolist()
     for first, last in pairwise(ends):
         stretch = path[first : last + 1]
-        if _is_lap(stretch, space) and not _encloses_nothing(stretch, space):
+        if is_lap(stretch, space) and not _encloses_nothing(stretch, space):
             whole = len(ends) == 2
             subject = "the path" if whole else f"from waypoint {first} to {last}, the path"
             thirds = [first + round(k * (last - first) / 3) for k in (1, 2)]
             raise PathoptError(
                 f"{subject} is a lap: it ends where it starts, so shortcuts would shrink it to a "
                 f"point. Name waypoints that it must pass with keep={thirds} (--keep "
-                f"{thirds[0]} {thirds[1]}), or smooth its parts one by one"
+                f"{thirds[0]} {thirds[1]}), or give a distance to stay within, as corridor= "
+                "(--corridor)"
             )
 
 
-def _is_lap(path: Matrix, space: Space) -> bool:
+def is_lap(path: Matrix, space: Space) -> bool:
+    """Does it end where it starts, or nearly, without merely coming back the way that it went?"""
     steps = space.distances(path[:-1], path[1:])
+    if space.distances(path[0], path[-1])[0] >= _WIDEST_GAP / 2 * steps.sum():
+        return False
     points, steps = path[np.append(True, steps > 0)], steps[steps > 0]
     if len(points) < 4:
         return False

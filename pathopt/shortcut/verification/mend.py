@@ -131,6 +131,8 @@ class Mender(Struct):
         patch.begin(a)
         if not (self._add_leg(path, a, self.via) and self._add_leg(path, self.via, b)):
             return False
+        if not self.splicer.matches(path, first, last):
+            return False
         self.splicer.splice(path, first, last)
         self.first = first
         return True

@@ -1,19 +1,19 @@
 """Repairs an input path that collides, by planning round each colliding stretch."""
 
-import time
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from pathopt.core.arrays import Flags, Matrix
+from pathopt.core.arrays import Flags, Indices, Matrix
 from pathopt.core.budget import Budget, Limits
 from pathopt.core.errors import NoPathError, PathoptError
+from pathopt.core.jit import working_time
 from pathopt.cspaces.checker import FULL, Checker
-from pathopt.cspaces.space import Space
-from pathopt.planners.plan import Plan
-from pathopt.planners.trees import rrt_connect
+from pathopt.cspaces.space import Space, is_known_plane
+from pathopt.planners import Plan, find_path
 
+NEW = -1
 _MOST_CHECKS = 20_000  # for one stretch
 
 
@@ -23,6 +23,7 @@ class Repair:
 
     path: Matrix
     kept: Flags
+    rows: Indices  # of the input, that its waypoints are; NEW for the others
     changed: bool
     motion_checks: int
     state_checks: int
@@ -40,41 +41,47 @@ def repair(path: Matrix, kept: Flags, space: Space, *, seed: int, limits: Limits
     stays[:-1] |= ~bad
     stays[1:] |= ~bad
 
-    pieces, flags = [path[:1]], [kept[:1]]
+    pieces, sources = [path[:1]], [0]
     checks, states = checker.budget.checks, checker.budget.states
     for first, last in pairwise(np.flatnonzero(stays).tolist()):
         piece = path[last : last + 1]
         if bad[first]:
-            started = time.perf_counter()
+            started = working_time()
             plan = _plan_round(path, first, last, space, seed, limits)
-            limits = limits.less(
-                plan.motion_checks, time.perf_counter() - started, plan.state_checks
-            )
+            limits = limits.less(plan.motion_checks, working_time() - started, plan.state_checks)
             piece = plan.path[1:]
             checks, states = checks + plan.motion_checks, states + plan.state_checks
         pieces.append(piece)
-        flags.append(np.append(np.zeros(len(piece) - 1, np.bool_), kept[last]))
-    changed = bool(bad.any())
-    return Repair(np.concatenate(pieces), np.concatenate(flags), changed, checks, states, limits)
+        sources += [*[NEW] * (len(piece) - 1), last]
+    rows, changed = np.array(sources), bool(bad.any())
+    return Repair(
+        np.concatenate(pieces), kept[rows] & (rows != NEW), rows, changed, checks, states, limits
+    )
 
 
 def _plan_round(
     path: Matrix, first: int, last: int, space: Space, seed: int, limits: Limits
 ) -> Plan:
     checks = _MOST_CHECKS if limits.max_checks is None else min(limits.max_checks, _MOST_CHECKS)
+    _, seconds, states = limits
     try:
-        return rrt_connect(
+        plan = find_path(
             space,
             path[first],
             path[last],
-            seed,
+            seed=seed,
             max_checks=checks,
-            max_state_checks=limits.max_state_checks,
-            time_limit=limits.time_limit,
+            time_limit=seconds,
+            max_state_checks=states,
         )
     except NoPathError as error:
+        if is_known_plane(space) and "budget" not in str(error):
+            raise no_way_round(path, space, first, str(error)) from None
         spent = f"max_checks={_MOST_CHECKS}" not in str(error)
-        raise _no_way_round(path, space, first, spent) from None
+        raise no_way_round(path, space, first, _none_found(space, spent)) from None
+    if limits.max_checks is not None and plan.motion_checks > limits.max_checks:
+        raise no_way_round(path, space, first, _none_found(space, True))
+    return plan
 
 
 def _colliding_edges(path: Matrix, checker: Checker) -> Flags:
@@ -96,11 +103,15 @@ def _require_free(path: Matrix, rows: np.ndarray, space: Space) -> None:
         )
 
 
-def _no_way_round(path: Matrix, space: Space, first: int, budget_spent: bool) -> NoPathError:
+def _none_found(space: Space, budget_spent: bool) -> str:
     limit = "what was left of the budget" if budget_spent else f"{_MOST_CHECKS} checks"
     way = "way round that keeps the margin" if space.added_margin else "way round"
+    return f"no {way} was found within {limit}"
+
+
+def no_way_round(path: Matrix, space: Space, first: int, cause: str) -> NoPathError:
     edge = path[first : first + 2]
     return NoPathError(
         f"segment {first} of the path, from {edge[0].tolist()} to {edge[1].tolist()}, "
-        f"{space.describe_invalid_path(edge)}, and no {way} was found within {limit}"
+        f"{space.describe_invalid_path(edge)}, and {cause}"
     )

@@ -1,0 +1,21 @@
+"""Choosing the route, and not only tightening it: what ``auto`` adds to the learned method."""
+
+from pathopt.core.budget import Budget
+from pathopt.cspaces.space import is_known_plane
+from pathopt.shortcut.job import Batch, Job
+from pathopt.shortcut.methods.learned import Auto
+from pathopt.shortcut.recording.smoothed import Smoothed
+from pathopt.shortcut.routes.reroute import smooth_and_reroute
+
+
+def run(job: Job, batch: Batch, budget: Budget | None = None) -> list[Smoothed]:
+    """Smooth every path. With a budget of the caller's, another thread can cancel the run."""
+    if isinstance(job.method, Auto):
+        if job.cost is None and is_known_plane(job.space):
+            # Imported here, because most spaces never need the exact planner.
+            from pathopt.shortcut.routes.exact import smooth_exactly
+
+            return [smooth_exactly(job, one, budget) for one in batch.split()]
+        if job.corridor is None:
+            return smooth_and_reroute(job, batch, budget)
+    return job.run(batch, budget)

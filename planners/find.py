@@ -1,0 +1,64 @@
+"""The one call that plans in every space."""
+
+from contextlib import suppress
+
+from numpy.typing import ArrayLike
+
+from pathopt.core.errors import TooLargeError
+from pathopt.cspaces.space import Space, is_known_plane, require_space
+from pathopt.planners.plan import Plan
+from pathopt.planners.trees import rrt_connect
+
+_SECONDS, _SECONDS_THROUGH_PYTHON = 10.0, 60.0
+
+
+def find_path(
+    space: Space,
+    start: ArrayLike,
+    goal: ArrayLike,
+    *,
+    seed: int = 0,
+    time_limit: float | None = None,
+    max_checks: int | None = None,
+    max_state_checks: int | None = None,
+) -> Plan:
+    """Plan a free path, by the planner that suits the space.
+
+    That is `shortest_path` in a two-dimensional grid, among polygons and among discs. Elsewhere it
+    is `rrt_connect`, whose path is jagged, so give it to `smooth`.
+
+    Args:
+        start: (d,).
+        goal: (d,), or (n, d) for a path to any that is free. The exact planner takes the nearest.
+        time_limit: the most seconds to take. If no limit is given, a sampling planner goes on for
+            10 seconds, or for 60 if it calls a checker of yours.
+        max_checks: the most motion checks that a sampling planner makes.
+        max_state_checks: the most single configurations that it tests.
+
+    Raises:
+        BlockedStartError: if the start is not valid.
+        BlockedGoalError: if no goal is valid.
+        NoPathError: if there is no path, or a limit is reached first. The message says which.
+
+    >>> from pathopt.cspaces import CircleSpace
+    >>> space = CircleSpace([(5, 5)], [2], bounds=[(0, 10), (0, 10)])
+    >>> round(find_path(space, (1, 5), (9, 5)).length, 2)  # 4√3 + 2π/3
+    9.02
+    """
+    if is_known_plane(require_space(space)):
+        # Imported here, because most spaces never need it.
+        from pathopt.planners.shortest import PrecisionError, shortest_path
+
+        with suppress(PrecisionError, TooLargeError):
+            return shortest_path(space, start, goal, time_limit=time_limit)
+    if time_limit is None and max_checks is None and max_state_checks is None:
+        time_limit = _SECONDS_THROUGH_PYTHON if space.calls_python else _SECONDS
+    return rrt_connect(
+        space,
+        start,
+        goal,
+        seed,
+        time_limit=time_limit,
+        max_checks=max_checks,
+        max_state_checks=max_state_checks,
+    )
