@@ -16,7 +16,7 @@ from pathopt.core.workers import Spread
 from pathopt.cspaces import ArmSpace, CircleSpace, FunctionSpace, GridSpace, PolygonSpace, Space
 from pathopt.experiments.examples import heron
 from pathopt.formats import load_arm
-from pathopt.planners import PLANNERS, Roadmap
+from pathopt.planners import PLANNERS, Roadmap, shortest_path
 from pathopt.shortcut.methods import METHODS
 
 _BOUNDS = [(0, 10), (0, 10)]
@@ -26,6 +26,7 @@ _PATH = np.array([(1.0, 1.0), (1.0, 9.0), (9.0, 9.0)])  # round an obstacle at (
 def rehearse(spread: Spread = map, track: Track = silently) -> None:
     """Run every job. The first ones share no large kernel, so none is compiled twice."""
     first = [_discs, _smoothing, _pomdps, _arms, _factored, _planning, _outlines, _continuous]
+    first += [_shortest_for_a_point, _shortest_for_a_disc]
     then = [partial(_use, make) for make in (_arm, _function, _grid, _polygons, _round_robot)]
     stages: dict[str, list[Callable[[], object]]] = {
         "Compiling what is shared": [*first],
@@ -49,7 +50,7 @@ def check(space: Space) -> Matrix:
 
 def _use(make: Callable[[], Space]) -> None:
     space = make()
-    shortcut.smooth(check(space), space, assume_valid=True, max_checks=10)
+    shortcut.smooth(check(space), space, method="learned", assume_valid=True, max_checks=10)
 
 
 def _disc() -> Space:
@@ -98,6 +99,16 @@ def _planning() -> None:
     Roadmap(_disc()).grow(10)
 
 
+def _shortest_for_a_point() -> None:
+    turned = GridSpace(np.pad(np.ones((2, 2), bool), 4), resolution=0.1, origin=(0, 0, 1))
+    for cell in range(1, 10):  # rounding puts some of these ends just off the mesh
+        shortest_path(turned, *turned.to_world([(cell, 0), (10 - cell, 10)]))
+
+
+def _shortest_for_a_disc() -> None:
+    shortest_path(_disc(), _PATH[0], _PATH[-1])
+
+
 def _smoothing() -> None:
     for method in METHODS:
         shortcut.smooth(_PATH, _disc(), method=method)
@@ -108,6 +119,7 @@ def _options() -> None:
     as_function = partial(shortcut.Model.default())
     shortcut.smooth(_PATH, space, method=shortcut.Learned(model=as_function), max_checks=10)
     shortcut.smooth(_PATH, space, method=shortcut.Learned(model=None))
+    shortcut.smooth(_PATH, space, corridor=1)
     shortcut.appraise_chords(_PATH, space, places=4)
 
 
@@ -139,6 +151,7 @@ def _ompl() -> None:
         information = setup.getSpaceInformation()
         check(OmplSpace(information))
         PathSimplifier(information).simplifyMax(to_path(information, path))
+        PathSimplifier(information).smooth(to_path(information, path), corridor=1, max_checks=5)
 
 
 def _pomdps() -> None:

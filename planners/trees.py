@@ -310,6 +310,6 @@ class _Trees(PlannerBase):
             if self.checker.geometry.has_slack:
                 self.checker.geometry.snap_to_bounds(self.tip)
         start, end = (self.tip, origin) if tree.inward else (origin, self.tip)
-        free = self.allows_motion(start, end)
+        free = gap == 0.0 or self.allows_motion(start, end)  # a checker may divide by the length
         self.arrived = free and gap <= step
         return tree.add(self.tip, near) if free else NONE

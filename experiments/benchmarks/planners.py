@@ -11,7 +11,7 @@ from pathopt.core.arrays import Matrix
 from pathopt.core.tables import Row, Table
 from pathopt.cspaces import CircleSpace, FunctionSpace, Space
 from pathopt.experiments import worlds
-from pathopt.experiments.benchmarks import Bench, ompl_native, ompl_wheel
+from pathopt.experiments.benchmarks import Bench, hard_planning, ompl_native, ompl_wheel
 from pathopt.experiments.benchmarks.callbacks import collision_finder
 from pathopt.experiments.measurement import Measured, take_turns
 from pathopt.planners import PLANNERS
@@ -34,7 +34,7 @@ def run(bench: Bench) -> list[Table]:
     )
     table = Table("Time to a first solution", rows, note)
     table.save(folder / "planners.csv")
-    return [table]
+    return [table, bench.save("planners-hard", hard_planning.run(1 if quick else 30, track))]
 
 
 def _measure(world: str, planner: str, queries: int, rounds: int) -> Row:

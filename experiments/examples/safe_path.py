@@ -11,10 +11,9 @@ from pathopt.core.arrays import Matrix
 from pathopt.core.tables import Table
 from pathopt.cspaces import CircleSpace
 from pathopt.experiments.examples.report import Options, Report
-from pathopt.planners import rrt_connect
+from pathopt.planners import shortest_path
 from pathopt.plot import plot_path, plot_space
 from pathopt.plot.style import BLUE, GREY, ORANGE, RED
-from pathopt.shortcut import smooth
 from pathopt.trajectory import Navigation, shortest_safe_path
 
 START, GOAL, EPSILON = (1.0, 1.0), (9.0, 9.0), 0.05
@@ -37,13 +36,9 @@ def world() -> CircleSpace:
     return CircleSpace(centers, [1.3, 1.2, 0.9, 1.2], bounds=[(0, 10), (0, 10)])
 
 
-def candidates(space: CircleSpace, seed: int) -> list[Matrix]:
-    """Return, for each margin, the shortest of ten smoothed plans."""
-    paths = []
-    for wide in map(space.with_margin, MARGINS):
-        plans = (rrt_connect(wide, START, GOAL, seed=10 * seed + i) for i in range(10))
-        paths.append(min((smooth(plan.path, wide).path for plan in plans), key=wide.length))
-    return paths
+def candidates(space: CircleSpace) -> list[Matrix]:
+    """Return the shortest path for each margin."""
+    return [shortest_path(space.with_margin(margin), START, GOAL).path for margin in MARGINS]
 
 
 def check(path: Matrix, space: CircleSpace, seed: int) -> float:

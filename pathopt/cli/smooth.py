@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pathopt.trajectory import Finishing
 
 _FIGURES = ("length", "motion_checks", "state_checks", "certified", "repaired", "stop_reason")
+_FOR_BLENDS = 0.3  # of a corridor, if the corners are to be rounded
 _PATH_HELP = "A table, JSON, .npy, a ROS message, GeoJSON or WKT; - for standard input."
 _KEEP_HELP = "Waypoints to pass through, from 0; ranges such as 3-7; or all."
 
@@ -103,6 +104,11 @@ def smooth(
     wide, frames = plain.with_margin(margin), list[shortcut.Frame]()
     if animate and plain.dimension != 2:
         raise PathoptError("--animate is for a space of 2 dimensions")
+    size = None
+    if (
+        corridor is not None and corridor >= 0 and finishing.rounds
+    ):  # a blend strays by under half its size
+        corridor, size = corridor * (1 - _FOR_BLENDS), 2 * _FOR_BLENDS * corridor
     with output.busy("Smoothing"):
         result = shortcut.smooth(
             before,
@@ -115,7 +121,7 @@ def smooth(
             corridor=corridor,
             watch=frames.append if animate else None,
         )
-        finished = finishing.apply(result.path, wide, through=before[kept])
+        finished = finishing.apply(result.path, wide, through=before[kept], size=size)
     figures = {name: getattr(result, name) for name in _FIGURES}
     figures |= {"input_length": plain.length(before), "columns_left_out": left_out}
     if finish.rounded or finished.trajectory:

@@ -156,13 +156,14 @@ class PathSimplifier:
         max_state_checks: int | None = None,
         time_limit: float | None = None,
         keep: Iterable[int] = (),
+        corridor: float | None = None,
         assume_valid: bool = False,
     ) -> Smoothed:
         """Shorten a path in place, with the arguments and the result of `pathopt.smooth`."""
         space = OmplSpace.of(self.si)
         points = space.states.read_path(path)
         counts = {"max_checks": max_checks, "max_state_checks": max_state_checks}
-        run = partial(self._runner(space), keep=list(keep), **counts)
+        run = partial(self._runner(space), keep=list(keep), corridor=corridor, **counts)
         if time_limit is None or assume_valid:
             result = run(points, time_limit=time_limit, assume_valid=assume_valid)
         else:

@@ -69,7 +69,7 @@ def appraise_chords(
 
 @kernel
 def _load(route: Route, points: Matrix, kept: Flags, objective: Objective) -> None:
-    route.load(points, kept, objective, UNCHECKED)
+    route.load(points, kept, objective, UNCHECKED, False)
 
 
 @kernel

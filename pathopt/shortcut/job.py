@@ -17,7 +17,7 @@ from pathopt.shortcut.beliefs.model import Model
 from pathopt.shortcut.methods import ALL_METHODS
 from pathopt.shortcut.methods.method import Method, Task
 from pathopt.shortcut.moves.guarded import blame
-from pathopt.shortcut.path.corridor import Corridor
+from pathopt.shortcut.path.corridor import NO_CORRIDOR, Corridor
 from pathopt.shortcut.path.objective import Cost, Objective
 from pathopt.shortcut.recording.smoothed import REPORT, BatchResult, Smoothed
 from pathopt.shortcut.recording.watcher import Watch
@@ -29,7 +29,7 @@ from pathopt.shortcut.verification.reserve import WORTH_MENDING
 # Building a smoother takes longer than a quick run. Each is kept with the settings that it serves.
 _IDLE_SMOOTHERS = ReusePool[dict[tuple[object, ...], Smoother]]()
 _MOST_IDLE = 4  # for one space; rerouting takes turns with three
-_NO_CORRIDOR, _NO_LIMITS = Corridor(), Limits()
+_NO_LIMITS = Limits()
 _EXTRA_FOR_A_REPAIR = 3000  # motion checks
 _MOST_TO_KEEP = 10_000  # waypoints and checks, after which a smoother holds too much memory
 
@@ -99,7 +99,7 @@ class Job(NamedTuple):
         return results
 
     def search(
-        self, batch: Batch, budget: Budget | None, corridor: Corridor = _NO_CORRIDOR
+        self, batch: Batch, budget: Budget | None, corridor: Corridor = NO_CORRIDOR
     ) -> BatchResult:
         """Run the loop and verify its results, but repair nothing."""
         checks, seconds, states = self.limits
@@ -157,7 +157,7 @@ class Job(NamedTuple):
 
     def _corridor_around(self, path: Matrix) -> Corridor:
         if self.corridor is None:
-            return _NO_CORRIDOR
+            return NO_CORRIDOR
         return Corridor.around(path, self.corridor, self.space.geometry.metric)
 
     def _extra_checks(self) -> int:

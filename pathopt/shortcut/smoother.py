@@ -60,7 +60,7 @@ class Smoother(Struct):
         watch: Watch | None,
     ) -> None:
         metric, stream, self.budget = checker.geometry.metric, Stream(0), checker.budget
-        self.route, self.fallback = Route(metric), Polyline(metric, 128)
+        self.route, self.fallback = Route(metric, corridor), Polyline(metric, 128)
         self.trace = TraceLog(paths * min(self.budget.max_checks + 16, _USUAL_CHECKS))
         tester = Tester(checker, rule, self.trace, Watcher(watch, self.route.to_array))
         splicer = Splicer(objective, self.trace, corridor)
@@ -93,7 +93,7 @@ class Smoother(Struct):
     def _smooth(self, points: Matrix, kept: Flags, seed: int, report: Any) -> None:
         loop, verifier, path = self.loop, self.verifier, self.route.whole
         self.budget.restart()
-        self.route.load(points, kept, loop.splicer, self.input_status, self.is_vouched)
+        self.route.load(points, kept, loop.objective, self.input_status, self.is_vouched)
         report.may_be_lap = not loop.splicer.corridor.is_active and may_be_lap(path)
         verifier.begin_path(path)
         loop.splicer.begin_path(path)

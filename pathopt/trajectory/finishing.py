@@ -68,11 +68,17 @@ class Finishing:
         inputs.positive("dt", _DT if self.dt is None else self.dt)
         require("toppra", extra="timing")
 
-    def apply(self, path: ArrayLike, space: Space, *, through: ArrayLike = ()) -> Finished:
-        """Finish a free (n, d) path. Rounding leaves the (m, d) waypoints ``through`` on it."""
+    @property
+    def rounds(self) -> bool:
+        """Whether it rounds the corners."""
+        return self.max_velocity is not None if self.rounded is None else self.rounded
+
+    def apply(
+        self, path: ArrayLike, space: Space, *, through: ArrayLike = (), size: float | None = None
+    ) -> Finished:
+        """Finish a free (n, d) path. ``through`` and ``size`` are those of `round_corners`."""
         velocity, acceleration, motion = self.max_velocity, self.max_acceleration, None
-        rounded = velocity is not None if self.rounded is None else self.rounded
-        curve = round_corners(path, space, through=through) if rounded else None
+        curve = round_corners(path, space, size=size, through=through) if self.rounds else None
         points = curve.path if curve else inputs.floats("path", path)
         if velocity is None or acceleration is None:
             points = points if self.step is None else resample(points, space, step=self.step)

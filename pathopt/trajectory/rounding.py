@@ -26,6 +26,7 @@ _SIZES = 0.7 ** np.arange(20)
 _OUTSIDE_CURVATURE = 4  # its curvature, relative to an inside blend of equal size
 _OF_AN_EDGE, _OF_AN_END = 0.499, 0.9  # how much of an inner edge, or an end one, a blend may use
 _TUBE, _LOOSE_TUBE = 1e-6, 1e-5  # radius ÷ path length, with a proof and without
+_EASE = 8  # radii of the tube
 _SMALLEST = 2e-6  # blend size ÷ path length; a smaller blend is no better than a stop
 _COARSE = 8  # chords
 _JITTER = 1e-8  # of the path's size: a smaller kink is no corner, if the edge past it is free
@@ -55,7 +56,8 @@ def round_corners(
         raise PathoptError(f"segment {i} of the path {fault}; smooth repairs that")
     kept = _among(points, inputs.points("through", through, space.dimension))
     most = math.inf if size is None else inputs.non_negative("size", size)
-    return join(corners(points, kept, space), most, checker)
+    found = corners(points, kept, space)
+    return join(checker.eased(found) if most else found, most, checker)
 
 
 class _BlendSite(NamedTuple):
@@ -113,6 +115,25 @@ class _CurveChecker:
             use_coarse = len(coarse) < len(fine) and self.free(self.space, coarse).all()
             found.append(coarse if use_coarse else fine)
         return found
+
+    def eased(self, path: "Corners") -> "Corners":
+        """Move corners outward by a hair where the path touches, since a blend needs its tube."""
+        points, kept = path
+        if self.wide is self.space or len(points) < 3:
+            return path
+        touches, steps = ~self.free(self.wide, points), np.diff(points, axis=0)
+        steps /= np.linalg.norm(steps, axis=1, keepdims=True)
+        outward, cosines = steps[:-1] - steps[1:], np.vecdot(steps[:-1], steps[1:])
+        moves = (touches[:-1] | touches[1:]) & ~kept[1:-1] & (cosines > _TURN_BACK) & (cosines < 1)
+        # So far that both edges move by the same distance.
+        outward[moves] *= _EASE * self.radius / np.sqrt(1 - cosines[moves, None] ** 2)
+        while moves.any():
+            moved = points + np.pad(outward * moves[:, None], [(1, 1), (0, 0)])
+            blocked = ~self.free(self.space, moved)
+            if not (moves & (blocked[:-1] | blocked[1:])).any():
+                return Corners(moved, kept)
+            moves &= ~(blocked[:-1] | blocked[1:])
+        return path
 
     def free(self, space: Space, points: Matrix) -> Flags:
         return _free(space, points[:-1], points[1:])

@@ -75,7 +75,7 @@ class Mesh(Struct):
         cells = len(self.hints)
         column = (triangulation.x(v) - self.low[0]) / self.cell[0]
         row = (triangulation.y(v) - self.low[1]) / self.cell[1]
-        if not (-0.5 < min(column, row) and max(column, row) < cells + 0.5):
+        if not (min(column, row) > -0.5 and max(column, row) < cells + 0.5):
             return NONE
         hint = self.hints[min(int(row), cells - 1), min(int(column), cells - 1)]
         return triangulation.locate(v, hint)

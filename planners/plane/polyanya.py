@@ -18,7 +18,7 @@ from pathopt.core.jit import inline, kernel
 from pathopt.cspaces.checker import Geometry
 from pathopt.planners.plane.mesh import SOLID, Holders, Mesh
 from pathopt.planners.plane.predicates import widened
-from pathopt.planners.plane.search import BLOCKED, DISCONNECTED, FOUND, LATE, UNLOCATED, Search
+from pathopt.planners.plane.search import BLOCKED, DISCONNECTED, LATE, UNLOCATED, Search
 from pathopt.planners.plane.triangulation import NONE, Triangulation
 from pathopt.planners.plane.walls import Frame
 

@@ -155,5 +155,5 @@ class Sweep(Struct):
 
 @inline
 def heading_past(distance: float, bearing: float, shift: float) -> float:
-    """The heading θ for a ``shift`` of b − ρ; or square to the bearing, if no line passes so far."""
+    """The heading θ for a ``shift`` of b − ρ; or square to the bearing, if none is so far."""
     return bearing - math.asin(min(max(shift / distance, -1.0), 1.0))

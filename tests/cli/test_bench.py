@@ -44,6 +44,14 @@ def test_maps_are_smoothed_and_judged(run, data):
     arena, *others = read("maps.csv")
     assert 1 <= float(arena["pathopt"]) < 1.01
     assert [row["Collide"] for row in (arena, *others)] == ["0"] * 3
+    for row in read("maps-exact.csv"):
+        assert (float(row["Error"]) < 1e-6, row["Smoothed"], row["Collide"]) == (
+            True,
+            "1.000000",
+            "0",
+        )
+    learned, auto, *_ = read("maps-rerouting.csv")
+    assert 1 <= float(auto["Length"]) <= float(learned["Length"])
 
 
 def test_arms_agree_with_vamp_and_beat_its_length(run, data):

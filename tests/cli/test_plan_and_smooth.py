@@ -20,13 +20,14 @@ def files(run):
 
 
 def test_plan_pipes_into_smooth(run, monkeypatch):
-    code, path, _ = run("plan", "scene.yaml", "--start", -4, 0, "--goal", "4,0")
+    ends = "--start", -4, 0, "--goal", "4,0"
+    code, path, _ = run("plan", "scene.yaml", *ends, "--planner", "rrt-connect")
     assert code == 0
     assert np.loadtxt(io.StringIO(path), delimiter=",")[[0, -1]].tolist() == [[-4, 0], [4, 0]]
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.encode())))
     code, output, _ = run("smooth", "-", "--space", "scene.yaml", "--json")
     result = json.loads(output)
-    assert 10 < result["length"] < 10.02 < result["input_length"]
+    assert 10 == result["length"] < 10.02 < result["input_length"]
     assert result["certified"]
 
 
@@ -48,8 +49,9 @@ def test_more_dimensions_are_drawn_as_curves(run):
 
 def test_a_model_trained_on_a_scene_is_used(run):
     assert run("train", "--space", "scene.yaml", "--queries", 9)[0] == 0
+    learned = "--method", "learned"
     outputs = [
-        json.loads(run("smooth", "path.csv", "--space", "scene.yaml", "--json", *more)[1])
+        json.loads(run("smooth", "path.csv", "--space", "scene.yaml", "--json", *learned, *more)[1])
         for more in ((), ("--model", "model.json"))
     ]
     assert outputs[0]["path"] != outputs[1]["path"]
@@ -96,7 +98,16 @@ def test_a_timed_path_has_time_position_velocity_and_acceleration(run):
 
 def test_a_rounded_and_resampled_path(run):
     _, output, _ = run(
-        "smooth", "path.csv", "--space", "scene.yaml", "--round", "--step", 0.1, "--json"
+        "smooth",
+        "path.csv",
+        "--space",
+        "scene.yaml",
+        "--round",
+        "--step",
+        0.1,
+        "--json",
+        "--method",
+        "learned",
     )
     result = json.loads(output)
     assert np.linalg.norm(np.diff(result["path"], axis=0), axis=1).max() <= 0.1
@@ -178,3 +189,20 @@ def test_a_plan_keeps_its_margin(run, cases):
     path, room = np.array(json.loads(output)["path"]), load_space(cases / "paths/room.yaml")
     assert code == 0
     assert shapely.distance(shapely.LineString(path), room.obstacles).min() >= 0.5 - 1e-9
+
+
+def test_plan_gives_the_shortest_path_to_the_nearest_goal(run):
+    goals = "--goal", 4, 0, "--goal", 0, 0, "--goal", 4, -1
+    result = json.loads(run("plan", "scene.yaml", "--start", -4, 0, *goals, "--json")[1])
+    assert result["path"] == [[-4, 0], [0, 3], [4, 0]]
+    assert (
+        "takes one --goal"
+        in run("plan", "scene.yaml", "--start", -4, 0, *goals, "--planner", "prm")[2]
+    )
+
+
+@pytest.mark.parametrize("finish", ["--no-round", "--round"])
+def test_a_corridor_holds_the_finished_path(run, finish):
+    result = smoothed(run, "path.csv", "--space", "scene.yaml", "--corridor", 0.4, finish)
+    before, after = shapely.LineString(load_path("path.csv")), shapely.LineString(result["path"])
+    assert 0.2 < shapely.hausdorff_distance(before, after, densify=0.01) <= 0.4

@@ -63,13 +63,14 @@ def test_the_belief_is_the_papers_formula():
     assert np.isnan(chords.chance[3, 1])
 
 
-def test_watching_shows_the_whole_path_and_changes_nothing():
+@pytest.mark.parametrize(("method", "pictures"), [("learned", 10), ("auto", 3)])
+def test_watching_shows_the_whole_path_and_changes_nothing(method, pictures):
     frames = []
-    result = smooth(PATH, DISC, keep=[1], watch=frames.append)
-    assert result.path.tolist() == smooth(PATH, DISC, keep=[1]).path.tolist()
+    result = smooth(PATH, DISC, method=method, keep=[1], watch=frames.append)
+    assert result.path.tolist() == smooth(PATH, DISC, method=method, keep=[1]).path.tolist()
     assert [length(frame.path) for frame in frames] == pytest.approx(result.trace.length)
     assert [frame.free for frame in frames[:-1]] == result.trace.free[1:].tolist()
-    film = animate(DISC, frames, most=10)
-    assert Image.open(io.BytesIO(film.gif)).n_frames == 10
+    film = animate(DISC, frames, most=pictures)
+    assert Image.open(io.BytesIO(film.gif)).n_frames == pictures
     assert "image/gif" in film._repr_html_()
     assert f"{result.length:.6g}" in result._repr_html_()

@@ -42,7 +42,8 @@ def test_a_lap_is_never_shrunk_to_a_point(method, lap):
 )
 def test_a_lap_need_not_close_exactly(lap):
     with pytest.raises(PathoptError, match="is a lap"):
-        smooth(lap, ROOM, max_checks=50)
+        smooth(lap, ROOM, method="learned", max_checks=50)
+    assert shapely.MultiPoint(smooth(lap, ROOM).path).convex_hull.covers(BLOCK)
 
 
 def test_planned_and_random_paths_with_close_ends_are_no_laps():
@@ -58,11 +59,11 @@ def test_planned_and_random_paths_with_close_ends_are_no_laps():
 
 def test_the_advice_for_a_lap_works():
     with pytest.raises(PathoptError, match=r"path 1: .*keep=\[1, 3\]"):
-        smooth_many([LAP[:3], LAP], ROOM, keep=[0, -1])
+        smooth_many([LAP[:3], LAP], ROOM, keep=[0, -1], method="learned")
     result = smooth(circle(31, closed=True), ROOM, keep=[10, 20])
     assert shapely.Polygon(result.path).contains(BLOCK.buffer(-1e-9))
     with pytest.raises(PathoptError, match="from waypoint 1 to 5, the path is a lap"):
-        smooth([(0, 0), *LAP, (0, 1)], ROOM, keep=[1, 5])
+        smooth([(0, 0), *LAP, (0, 1)], ROOM, keep=[1, 5], method="learned")
 
 
 def test_ends_that_are_merely_close_make_no_lap():
@@ -109,7 +110,7 @@ def test_the_margin_is_named_where_it_is_the_cause():
         smooth([(1, 5), (9, 5)], wide, max_checks=300)
     with pytest.raises(PathoptError, match=cause):
         round_corners([(1, 5), (9, 5)], wide)
-    with pytest.raises(NoPathError, match="collides, and no way round that keeps the margin"):
+    with pytest.raises(NoPathError, match=r"collides, and .* too narrow for the margin of 0\.3"):
         smooth([(1, 1), (9, 1)], wide, max_checks=300)
 
 

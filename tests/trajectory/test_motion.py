@@ -106,7 +106,7 @@ def test_a_speck_between_the_chords_is_avoided():
 
 def test_a_corner_with_no_room_stays():
     space = GridSpace([[0, 0], [1, 0]])
-    curve = round_corners([(0, 1), (1, 1), (1, 2)], space)
+    curve = round_corners([(0, 1), (1, 1), (1, 2)], space, through=[(1, 1)])
     assert curve.stops.tolist() == [0, 1, 2]
 
 

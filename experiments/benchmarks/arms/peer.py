@@ -22,11 +22,11 @@ def plan(suite: ArmSuite) -> Measured:
 
 
 def _each(suite: ArmSuite, call: Callable[[Peer, ArmCase], Measured]) -> Measured:
-    runs = [call(Peer(case.space.bounds, _finder(case.space)), case) for case in suite.cases]
+    runs = [call(Peer(case.space.bounds, finder(case.space)), case) for case in suite.cases]
     return Measured(*np.concatenate(runs, axis=1))
 
 
-def _finder(space: ArmSpace) -> Callable[[Sequence[float], Sequence[float]], object]:
+def finder(space: ArmSpace) -> Callable[[Sequence[float], Sequence[float]], object]:
     checker, free = Checker(space.geometry, Budget()), np.empty(1, np.bool_)
     starts, ends, witnesses = np.empty((3, 1, space.dimension))
 

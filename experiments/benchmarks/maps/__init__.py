@@ -1,4 +1,4 @@
-"""Smoothing planned and grid-search paths on public maps, with shapely as independent checker."""
+"""Planning and smoothing on public maps, with shapely as the independent checker."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,6 +11,7 @@ from pathopt.core.errors import PathoptError
 from pathopt.core.tables import Row, Table
 from pathopt.cspaces import Space
 from pathopt.experiments.benchmarks import Bench, ompl_wheel
+from pathopt.experiments.benchmarks.maps import exact, rerouting, scaling
 from pathopt.experiments.benchmarks.maps.worlds import MapQueries, loaders
 from pathopt.experiments.measurement import seconds, take_turns
 from pathopt.formats import load_space
@@ -31,13 +32,21 @@ def run(bench: Bench) -> list[Table]:
         "paths, with a Python point checker every half cell. Times are medians."
     )
     table = Table("Maps", [_measure(load()) for load in bench.track(worlds, "Smoothing")], note)
-    return [bench.save("maps", table), *map(_warehouse, bench.data.glob("**/nav2/warehouse.yaml"))]
+    tables, track, quick = {}, bench.track, bench.quick
+    for file in bench.data.glob("**/movingai/anyangle.csv"):
+        tables["exact"] = exact.run(file, *((3, 2) if quick else (50, None)), track)
+    for file in bench.data.glob("**/nav2/warehouse.yaml"):
+        tables["warehouse"] = _warehouse(file)
+        tables["scaling"] = scaling.run(file, track, quick=quick)
+    tables["rerouting"] = rerouting.run(bench.data, track, quick=quick)
+    return [bench.save("maps", table), *bench.save_all("maps", tables)]
 
 
 def _measure(world: MapQueries) -> Row:
     space = world.space
     planned = [_plan(space, ends, seed) for seed, ends in enumerate(world.ends)]
     ours = [smooth(path, space).path for path in planned]
+    learned = [smooth(path, space, method="learned").path for path in planned]
     stairs = [smooth(path, space).path for path in world.staircases]
     row = {
         "Map": world.name,
@@ -46,8 +55,9 @@ def _measure(world: MapQueries) -> Row:
         "Planned": _ratio(world, planned),
         "pathopt": _ratio(world, ours),
         "From staircases": _ratio(world, stairs) if stairs else "",
-        "Collide": sum(map(world.collides, ours + stairs)),
-        "ms": round(1e3 * np.median([seconds(partial(smooth, p, space)) for p in planned]), 1),
+        "learned": _ratio(world, learned),
+        "Collide": sum(map(world.collides, ours + stairs + learned)),
+        "ms": round(1e3 * np.median([seconds(partial(smooth, p, space)) for p in planned]), 2),
     }
     if ompl_wheel.version():
         si = ompl_wheel.point_checked(space.bounds, world.is_free, world.step)
@@ -74,5 +84,5 @@ def _warehouse(file: Path) -> Table:
             np.median([seconds(partial(smooth, path, space)) for path in paths])
         ),
     }
-    rows = [{"Task": task, "ms": round(1e3 * t, 1)} for task, t in take_turns(work, 5).items()]
+    rows = [{"Task": task, "ms": round(1e3 * t, 2)} for task, t in take_turns(work, 5).items()]
     return Table("The 1006×1674 warehouse", rows, "Medians, once the kernels are loaded.")

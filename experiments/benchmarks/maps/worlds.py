@@ -39,7 +39,7 @@ def loaders(data: Path, queries: int) -> list[Callable[[], MapQueries]]:
     found += [partial(_arena, file) for file in folder.glob("movingai/arena.anyangle.csv")]
     found += [partial(_moving_ai, f, queries) for f in sorted(folder.glob("movingai/*.map"))]
     found += [partial(_ros, file, queries) for file in sorted(folder.glob("*/*.yaml"))]
-    found += [partial(_circles, file) for file in folder.glob("ompl/circle_obstacles.txt")]
+    found += [partial(circles, file) for file in folder.glob("ompl/circle_obstacles.txt")]
     if not found:
         raise PathoptError(f"found no maps in {folder}; docs/benchmarks.md gives the layout")
     return found
@@ -48,12 +48,12 @@ def loaders(data: Path, queries: int) -> list[Callable[[], MapQueries]]:
 def _arena(file: Path) -> MapQueries:
     rows = np.loadtxt(file, delimiter=",", skiprows=1)
     ends = list(rows[:, :4].reshape(-1, 2, 2))
-    return _grid("arena", _load(file.with_name("arena.map")), ends, rows[:, 4], "any-angle", [])
+    return _grid("arena", load(file.with_name("arena.map")), ends, rows[:, 4], "any-angle", [])
 
 
 def _moving_ai(file: Path, queries: int) -> MapQueries:
     """Take queries evenly, from the shortest in the map's scenario file to the longest."""
-    space, scenario = _load(file), next(file.parent.glob(f"{file.stem}*.scen"))
+    space, scenario = load(file), next(file.parent.glob(f"{file.stem}*.scen"))
     rows = np.loadtxt(scenario, skiprows=1, usecols=range(4, 9))
     rows = rows[rows[:, 4].argsort(kind="stable")]
     rows = rows[((np.arange(queries) + 0.5) / queries * len(rows)).astype(int)]
@@ -64,9 +64,9 @@ def _moving_ai(file: Path, queries: int) -> MapQueries:
 
 
 def _ros(file: Path, queries: int) -> MapQueries:
-    space = _load(file)
+    space = load(file)
     if space.occupied.all():  # a speed mask has no free cells
-        space = _load(file, unknown="free")
+        space = load(file, unknown="free")
     search, rng = GridSearch(space), np.random.default_rng(0)
     region = search.largest_region()
     stairs = [search.path(*rng.choice(region, 2, replace=False)) for _ in range(queries)]
@@ -74,7 +74,7 @@ def _ros(file: Path, queries: int) -> MapQueries:
     return _grid(file.stem, space, [p[[0, -1]] for p in stairs], best, "8-connected", stairs)
 
 
-def _load(file: Path, unknown: str = "blocked") -> GridSpace:
+def load(file: Path, unknown: str = "blocked") -> GridSpace:
     space = load_space(file, unknown=unknown)
     assert isinstance(space, GridSpace)
     return space
@@ -92,19 +92,29 @@ def _grid(
         inside = 0 <= row < len(blocked) and 0 <= column < len(blocked[0])
         return inside and not blocked[int(row)][int(column)]
 
-    row, column = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
-    runs = shapely.box(column[::2] - 1, row[::2] - 1, column[1::2] - 1, row[::2])
-    solids = shapely.get_parts(shapely.transform(shapely.union_all(runs), space.to_world))
-    tree = shapely.STRtree(solids)
-
-    def collides(path: Matrix) -> bool:
-        line = shapely.LineString(path)
-        return not shapely.touches(line, solids[tree.query(line, "intersects")]).all()
-
+    collides = collision_judge(space)
     return MapQueries(name, space, ends, list(best), reference, stairs, is_free, side / 2, collides)
 
 
-def _circles(file: Path) -> MapQueries:
+def collision_judge(space: GridSpace) -> Callable[[Matrix], bool]:
+    """Does a path enter a cell, by shapely? It judges in cells, with corners put on the grid."""
+    cells = np.pad(space.occupied, 1, constant_values=True)
+    row, column = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
+    runs = shapely.box(column[::2] - 1, row[::2] - 1, column[1::2] - 1, row[::2])
+    solids = shapely.get_parts(shapely.union_all(runs))
+    tree, (origin, *axes) = shapely.STRtree(solids), space.to_world([(0, 0), (1, 0), (0, 1)])
+
+    def collides(path: Matrix) -> bool:
+        points = (path - origin) @ np.linalg.inv(axes - origin)
+        line = shapely.LineString(
+            np.where(abs(points - points.round()) < 1e-11, points.round(), points)
+        )
+        return not shapely.touches(line, solids[tree.query(line, "intersects")]).all()
+
+    return collides
+
+
+def circles(file: Path) -> MapQueries:
     discs = np.loadtxt(file, skiprows=2, usecols=(1, 2, 3))
     centers, radii = discs[:, :2], discs[:, 2]
     lows, highs = (centers - radii[:, None]).min(axis=0), (centers + radii[:, None]).max(axis=0)

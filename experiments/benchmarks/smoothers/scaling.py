@@ -33,9 +33,11 @@ def run(sizes: Sequence[int], bench: Bench) -> Table:
 
 def _measure(waypoints: int, discs: int) -> Row:
     space, path = slalom(waypoints, discs)
-    (time,) = take_turns({0: partial(seconds, partial(smooth, path, space))}, rounds=3).values()
+    (time,) = take_turns(
+        {0: partial(seconds, partial(smooth, path, space, method="learned"))}, rounds=3
+    ).values()
     tracemalloc.start()
-    result = smooth(path, space)
+    result = smooth(path, space, method="learned")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return {

@@ -18,13 +18,12 @@ from pathopt.core.errors import BlockedGoalError, NoPathError, PathoptError
 from pathopt.core.progress import Track, silently
 from pathopt.cspaces import Space
 from pathopt.formats import documents, load_space, source
-from pathopt.planners import rrt_connect
+from pathopt.planners import find_path
+from pathopt.planners.plan import DEFAULT_CHECKS
 from pathopt.shortcut import smooth
 
 FLAT = Path(__file__).with_name("flat.json")
 MOST_LOCATIONS = 200
-
-_TRIES = 3  # plans for a way, of which the shortest is kept
 
 _Number = Annotated[float, Field(gt=-1e12, lt=1e12)]
 _Probability = Annotated[float, Field(ge=0, le=1)]
@@ -106,13 +105,11 @@ class Home:
 
 
 def _way(space: Space, start: Vector, goal: Vector) -> Matrix | None:
-    ways = []
-    for seed in range(_TRIES):
-        try:
-            ways.append(smooth(rrt_connect(space, start, goal, seed).path, space))
-        except (BlockedGoalError, NoPathError):
-            break
-    return min(ways, key=lambda way: way.length).path if ways else None
+    try:
+        plan = find_path(space, start, goal, max_checks=DEFAULT_CHECKS)
+    except (BlockedGoalError, NoPathError):
+        return None
+    return smooth(plan.path, space).path
 
 
 def load(file: Path) -> Home:

@@ -53,6 +53,9 @@ class Corridor(Struct):
         return self.match(patch, first, last)
 
 
+NO_CORRIDOR = Corridor()
+
+
 class _Around(Corridor):
     reference: Matrix
     radius: float

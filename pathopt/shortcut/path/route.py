@@ -5,8 +5,9 @@ import numpy as np
 from pathopt.core.arrays import Flags, Matrix
 from pathopt.core.jit import Struct
 from pathopt.cspaces.metric import Metric, copy
+from pathopt.shortcut.path.corridor import NO_CORRIDOR, Corridor
+from pathopt.shortcut.path.objective import Objective
 from pathopt.shortcut.path.polyline import Polyline
-from pathopt.shortcut.path.splicer import Splicer
 
 
 class Route(Struct):
@@ -15,16 +16,18 @@ class Route(Struct):
     whole: Polyline
     stretch: Polyline
     swept: Polyline
+    corridor: Corridor
     stretch_end: int  # as a waypoint of the whole path; or 0, between sweeps
 
-    def __init__(self, metric: Metric) -> None:
+    def __init__(self, metric: Metric, corridor: Corridor = NO_CORRIDOR) -> None:
+        self.corridor = corridor
         self.whole, self.stretch, self.swept = (Polyline(metric, 128) for _ in range(3))
 
     def load(
-        self, points: Matrix, kept: Flags, splicer: Splicer, status: int, vouched: bool
+        self, points: Matrix, kept: Flags, objective: Objective, status: int, vouched: bool
     ) -> None:
         """Take in an input path, without its repeated points."""
-        path, objective = self.whole, splicer.objective
+        path = self.whole
         path.begin(points[0])
         for i in range(1, len(points)):
             a, b = points[i - 1], points[i]
@@ -32,7 +35,7 @@ class Route(Struct):
             if length > 0.0:
                 path.add(b, length, objective.cost(a, b, length), status)
                 path.marks[path.size - 1].vouched = vouched
-                path.match(path.size - 1, splicer.corridor.place_of(i))
+                path.match(path.size - 1, self.corridor.place_of(i))
             elif path.size > 1:
                 copy(b, path.points[path.size - 1])  # −π and π are no distance apart
             path.marks[path.size - 1].kept |= kept[i]

@@ -26,7 +26,10 @@ from pathopt.shortcut.routes import spans
 from pathopt.shortcut.routes.spans import Span
 from pathopt.shortcut.smoother import COARSELY_CHECKED, FREE, FULLY_CHECKED
 
-_ATTEMPT = 300  # motion checks that an attempt usually takes
+_FEWEST_CHECKS, _IN_THE_PLANE = (
+    300,
+    800,
+)  # that an attempt usually takes: in many dimensions, and two
 _SAMPLED = 4  # times as much, where a plan must be sampled finely
 _PERSISTENCE, _MOST_FOR_A_PLAN = 1.5, 5000  # times the checks that its gain pays for; checks
 _BRIEFLY = 50  # motion checks
@@ -44,7 +47,8 @@ def smooth_and_reroute(job: Job, batch: Batch, budget: Budget | None) -> list[Sm
     assert isinstance(job.method, Auto)
     effort = Effort.of(job.space, job.limits, job.method.price)
     usual = job._replace(aim=UNLIMITED)
-    price = effort.price * _ATTEMPT * (_SAMPLED if job.space.geometry.sampled else 1)
+    checks = max(2 * _IN_THE_PLANE / job.space.dimension, _FEWEST_CHECKS)
+    price = effort.price * checks * (_SAMPLED if job.space.geometry.sampled else 1)
     if job.limits.time_limit is not None and len(batch.ends) > 1:  # each path has its own clock
         return [result for one in batch.split() for result in smooth_and_reroute(job, one, budget)]
     began = working_time()
@@ -82,7 +86,7 @@ class _Rerouting:
             if not span.gain > price or self._is_spent(_SHARE):
                 break
             before = ledger.cost
-            self._attempt(span, attempt, round(_PERSISTENCE * _ATTEMPT * span.gain / price))
+            self._attempt(span, attempt, round(_PERSISTENCE * span.gain / self.effort.price))
             if before - ledger.cost < price * before:
                 self.failed.append(span)
         if self.effort.is_high and not self._is_spent(1.0):

@@ -33,7 +33,7 @@ class Span(NamedTuple):
 
 def optimism(dimension: int) -> float:
     """In the plane an obstacle has two sides. In many dimensions, tightening finds most ways."""
-    return max(8 / dimension**2, 0.3) if dimension > 1 else 0.0
+    return max(4 / dimension**2, 0.3) if dimension > 1 else 0.0
 
 
 def most_gain(space: Space, path: Matrix, length: float) -> float:

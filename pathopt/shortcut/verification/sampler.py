@@ -227,7 +227,7 @@ class PointSampler(Sampler):
                 break
             belief.suppose_free(place)
             self.geometry.sample(a, b, min(first + place * stride, steps), steps, point)
-            # Most failures come at the first point, so the rest are not planned until it has passed.
+            # Most failures come at the first point, so the rest are planned once it has passed.
             if not self._ask(point, n == 0 and not queue.batched):
                 return False
         return queue.batched or self._flush()
