@@ -16,7 +16,8 @@ nav:
   - What is guaranteed: guarantee.md
   - Compiling and the cache: compiling.md
   - Paths:
-      - Smooth or plan a path: smoothing.md
+      - Plan a path: planning.md
+      - Smooth a path: smoothing.md
       - Describe your world: spaces.md
       - Spare a slow point checker: point-checkers.md
       - Work with a robot arm: arms.md
@@ -24,7 +25,7 @@ nav:
       - Round and time a path: trajectories.md
       - Use files and commands: files.md
       - Plot: plots.md
-      - Tune or train the default method: learned.md
+      - Tune or train the learned method: learned.md
       - Run a grid of experiments: sweeps.md
   - Beliefs:
       - Order your own tests: reasoning.md

@@ -30,9 +30,8 @@ class Raster(Struct):
     def corners(self) -> Matrix:
         """The (4, 2) corners of the grid, anticlockwise."""
         height, width = self.solid.shape
-        return (
-            np.array([(0, 0), (width, 0), (width, height), (0, height)]) @ self.axes + self.origin
-        )
+        cells = np.array([(0, 0), (width, 0), (width, height), (0, height)])
+        return np.asarray(cells @ self.axes + self.origin)
 
     @inline
     def is_solid(self, q: Vector) -> bool:

@@ -45,6 +45,7 @@ _DOMAIN = 4  # steps
 _LOCAL, _PARTIAL = 0.5, 0.15  # the shares of the two other kinds of extension
 _RECENCY = 8  # a vertex's age, as a part of the tree's, is a uniform number to this power
 _LONGEST_LOCAL, _OCTAVES = 2, 3  # in steps; and how far below that local samples go
+_DOUBLING = 800  # checks, in which an ellipse of samples doubles its excess over the direct line
 _MOST_TO_KEEP = 10_000  # checks, after which the trees hold too much memory
 _IDLE_TREES = ReusePool["_Trees"]()  # building them takes longer than an easy query
 
@@ -108,7 +109,7 @@ def rrt_connect(
     """
     trees = _Trees.for_query(space, seed, step, max_checks, time_limit, max_state_checks)
     a, goals = inputs.point("start", start, space.dimension), goal_rows(goal, space.dimension)
-    return trees.finish(trees.rrt_connect(a, goals, math.inf), space, a, goals, keep_tree)
+    return trees.finish(trees.rrt_connect(a, goals, math.inf, math.inf), space, a, goals, keep_tree)
 
 
 class Attempt(NamedTuple):
@@ -126,19 +127,20 @@ def plan_within(
     space: Space,
     start: Vector,
     goal: Vector,
-    longest: float,
+    lengths: tuple[float, float],
     step: float,
     seed: int,
     limits: Limits,
 ) -> Attempt:
-    """RRT-Connect, with its uniform samples drawn where a path of this length could pass.
+    """RRT-Connect, with its uniform samples drawn where a short enough path could pass.
 
+    The length that is short enough rises from the first of ``lengths`` to the second.
     Where motions are sampled, its edges have had only the coarse check.
     """
     trees = _Trees.for_query(space, seed, step, *limits)
     kind, trees.logs = trees.kind, True
     trees.kind = COARSE if space.geometry.sampled else kind
-    is_solved = trees.rrt_connect(start, goal[None], longest) == SOLVED
+    is_solved = trees.rrt_connect(start, goal[None], *lengths) == SOLVED
     log, path = trees.log, trees.path.to_array() if is_solved else None
     checks = log.to_array(), log.ends[: log.size].copy(), log.free[: log.size].copy()
     attempt = Attempt(path, *checks, trees.checker.budget.states, trees.infeasible.to_array())
@@ -204,14 +206,14 @@ class _Trees(PlannerBase):
         return outcome
 
     @kernel
-    def rrt_connect(self, start: Vector, goals: Matrix, longest: float) -> int:
+    def rrt_connect(self, start: Vector, goals: Matrix, first: float, longest: float) -> int:
         outcome, one, other = self._add_roots(start, goals), self.forward, self.backward
         if outcome == SEARCHING and self._connect(one, _ROOT, other.points[other.nearest(start)]):
             return self._read_path()
         extensions = 0
         while outcome == SEARCHING and self.checker.budget.affords(1):
             extensions += 1
-            self._draw_within(start, goals[0], longest)
+            self._draw_within(start, goals[0], first, longest)
             if extensions <= _EASY:
                 newest = self._extend(one, one.nearest(self.sample), self.sample)
             else:
@@ -240,15 +242,15 @@ class _Trees(PlannerBase):
             tree.limit_domain(near, _DOMAIN * self.step)
         return newest
 
-    def _draw_within(self, start: Vector, goal: Vector, longest: float) -> None:
+    def _draw_within(self, start: Vector, goal: Vector, first: float, longest: float) -> None:
         metric = self.forward.metric
         if longest == math.inf:
             self.draw()
         else:
             direct = metric.distance(start, goal)
-            draw_informed_step(
-                metric, start, goal, direct, max(longest, direct), self.stream, self.sample
-            )
+            growth = 2 ** (self.checker.budget.checks / _DOUBLING)
+            room = max(min(direct + (first - direct) * growth, longest), direct)
+            draw_informed_step(metric, start, goal, direct, room, self.stream, self.sample)
             metric.interpolate(start, goal, 0.5, self.tip)
             self._step_from(self.tip)
 

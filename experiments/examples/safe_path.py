@@ -72,7 +72,7 @@ def check(path: Matrix, space: CircleSpace, seed: int) -> float:
 
 
 def run(options: Options) -> Report:
-    paths = candidates(space := world(), options.seed)
+    paths = candidates(space := world())
     safest = shortest_safe_path(
         paths, space, NAVIGATION, epsilon=EPSILON, seed=options.seed, track=options.track
     )

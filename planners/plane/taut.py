@@ -81,7 +81,7 @@ class _Corners:
         for a, b in (triangle[:2], triangle[1:]):
             is_clear = _offsets(a, b, self.points[near]) > self.rounding
             near = near[is_clear | (_offsets(a, b, self.neighbours[:, near]).sum(axis=0) > 0)]
-        return self.points[near]
+        return np.asarray(self.points[near])
 
 
 class _Discs:

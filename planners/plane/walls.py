@@ -20,7 +20,8 @@ class Frame(Struct):
     inverse: Matrix
 
     def __init__(self, origin: Vector, axes: Matrix) -> None:
-        self.origin, self.axes, self.inverse = origin.copy(), axes, np.linalg.inv(axes)
+        self.origin, self.axes = origin.copy(), axes
+        self.inverse = np.linalg.inv(axes).astype(np.float64)
 
     def to_space(self, points: Floats) -> Floats:
         return points @ self.axes + self.origin
@@ -55,7 +56,7 @@ def _polygon_walls(space: Any, outline: Outline, standoff: float) -> Blocks:
     rhombi = _rhombi(line_edges(space.walls), standoff)
     rings = np.concatenate([pinches[:, None] + standoff * _DIAMOND, rhombi])
     # By lines, because an overlay of polygons may lose some that are so thin.
-    lines = [*shapely.boundary(space.solids), shapely.box(*space.bounds.T.flat).boundary]
+    lines = shapely.boundary([*space.solids, shapely.box(*space.bounds.T.flat)])
     noded = shapely.union_all([*lines, *shapely.linearrings(rings)])
     faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(noded)))
     faces = faces[shapely.area(faces) > standoff * shapely.length(faces)]

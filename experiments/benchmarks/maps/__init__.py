@@ -34,7 +34,7 @@ def run(bench: Bench) -> list[Table]:
     table = Table("Maps", [_measure(load()) for load in bench.track(worlds, "Smoothing")], note)
     tables, track, quick = {}, bench.track, bench.quick
     for file in bench.data.glob("**/movingai/anyangle.csv"):
-        tables["exact"] = exact.run(file, *((3, 2) if quick else (50, None)), track)
+        tables["exact"] = exact.run(file, 3 if quick else 50, 2 if quick else None, track)
     for file in bench.data.glob("**/nav2/warehouse.yaml"):
         tables["warehouse"] = _warehouse(file)
         tables["scaling"] = scaling.run(file, track, quick=quick)

@@ -55,7 +55,7 @@ def _row(name: str, space: GridSpace, table: Matrix) -> Row:
         "Polyanya's µs": float(np.median(recorded)),
         "Index, ms": round(1e3 * seconds(partial(Index, space)), 1),
         "Smoothed": f"{np.max([r.length for r in smoothed] / np.tile(exact, 2)):.6f}",
-        "Collide": sum(collides(result.path) for result in (*plans, *smoothed)),
+        "Collide": sum(collides(p.path) for p in plans) + sum(collides(r.path) for r in smoothed),
         "Round, first ms": round(1e3 * _first_time(space, ends[:9]), 1),
         "Round, µs": round(1e6 * _median_time(wide, ends)),
     }

@@ -19,7 +19,7 @@ from pathopt.planners import find_path, rrt_connect
 from pathopt.shortcut import smooth
 
 _DEFAULTS: dict[str, dict[str, Any]] = {"learned": {"method": "learned"}, "auto": {}}
-_CHECKS = {
+_CHECKS: dict[str, dict[str, Any]] = {
     "learned, max_checks=2000": {"method": "learned", "max_checks": 2000},
     "auto, max_checks=2000": {"max_checks": 2000},
 }

@@ -15,6 +15,7 @@ from pathopt.experiments.benchmarks.maps import worlds
 from pathopt.experiments.measurement import seconds
 from pathopt.planners import shortest_path
 from pathopt.planners.plane.index import Index, index_of
+from pathopt.planners.plane.search import FOUND
 
 _QUERIES = 21
 _FEW = 2000  # obstacles
@@ -37,9 +38,9 @@ def run(warehouse: Path, track: Track, *, quick: bool) -> Table:
 
 
 def _row(name: str, times: int, space: Space) -> Row:
-    points = space.sample(np.random.default_rng(0), 20 * _QUERIES)
+    points = space.sample(np.random.default_rng(1), 20 * _QUERIES)
     ends = points[space.valid(points)][: 2 * _QUERIES].reshape(-1, 2, 2)
-    Index(space).solve(*ends[0], None)  # compile
+    Index(space).solve(ends[0, 0], ends[0, 1], None)  # compile
     indexing = np.median([seconds(partial(Index, space)) for _ in range(3)])
     tracemalloc.start()
     index = Index(space)
@@ -47,7 +48,7 @@ def _row(name: str, times: int, space: Space) -> Row:
         index.solve(start, goal, None)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    joined = [pair for pair in ends if index.solve(*pair, None)[1].size]
+    joined = [(a, b) for a, b in ends if index.solve(a, b, None)[0] == FOUND]
     index_of(space)
     first, again = (
         np.median([seconds(partial(shortest_path, space, *pair)) for pair in joined])

@@ -96,7 +96,7 @@ class Effort(NamedTuple):
     def of(cls, space: Space, limits: Limits, price: float | None) -> "Effort":
         """Time and state checks count as the motion checks that they are declared to pay for."""
         usual, (checks, seconds, states) = _usual(space), limits
-        aims = [] if checks is None else [checks]
+        aims: list[float] = [] if checks is None else [checks]
         if seconds is not None:
             aims.append(seconds / (_SECONDS_A_UNIT * (space.check_cost + _THINKING)))
         if states is not None and space.geometry.sampled:

@@ -34,7 +34,8 @@ _SAMPLED = 4  # times as much, where a plan must be sampled finely
 _PERSISTENCE, _MOST_FOR_A_PLAN = 1.5, 5000  # times the checks that its gain pays for; checks
 _BRIEFLY = 50  # motion checks
 _PROMISING = 1.2  # of the span's length, after so many
-_SHARE = 0.88  # of a budget, after which no attempt goes on
+_SHARE = 0.85  # of a budget, after which no plan goes on
+_LAST_SHARE = 0.96  # and no tightening, since setting one up takes time too
 # In the plane: the first ellipse's excess over the direct line, and the planner's step.
 _ROOM, _STEP = 0.06, 0.06
 _MOST_STEP = 2.5  # times that, in many dimensions
@@ -89,7 +90,7 @@ class _Rerouting:
             self._attempt(span, attempt, round(_PERSISTENCE * span.gain / self.effort.price))
             if before - ledger.cost < price * before:
                 self.failed.append(span)
-        if self.effort.is_high and not self._is_spent(1.0):
+        if self.effort.is_high and not self._is_spent(_LAST_SHARE):
             self._offer(ledger.path, self.job._replace(aim=self.effort.aim))
         return ledger.result(self.stop, repaired=self.repaired)
 
@@ -115,7 +116,7 @@ class _Rerouting:
             self._left(_SHARE, min(affordable, _MOST_FOR_A_PLAN)),
         )
         ends = ledger.path[span.first], ledger.path[span.last]
-        tried = plan_within(job.space, *ends, longest, step, job.seed, limits)
+        tried = plan_within(job.space, *ends, (longest, span.length), step, job.seed, limits)
         ledger.add_checks(
             tried.starts, tried.ends, tried.free, "reroute", self.effort.price * ledger.cost
         )
@@ -131,7 +132,7 @@ class _Rerouting:
     def _smooth(
         self, path: Matrix, kept: Flags, job: Job, most: int | None = None
     ) -> Smoothed | None:
-        job = job._replace(limits=self._left(1.0, most))
+        job = job._replace(limits=self._left(_LAST_SHARE, most))
         found = job.search(Batch.of(path, kept), self.budget)
         result = Smoothed(found, 0)
         self.ledger.add_run(result)
