@@ -57,7 +57,7 @@ def _polygon_walls(space: Any, outline: Outline, standoff: float) -> Blocks:
     rings = np.concatenate([pinches[:, None] + standoff * _DIAMOND, rhombi])
     # By lines, because an overlay of polygons may lose some that are so thin.
     lines = shapely.boundary([*space.solids, shapely.box(*space.bounds.T.flat)])
-    noded = shapely.union_all([*lines, *shapely.linearrings(rings)])
+    noded = shapely.union_all(np.append(lines, np.asarray(shapely.linearrings(rings))))
     faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(noded)))
     faces = faces[shapely.area(faces) > standoff * shapely.length(faces)]
     inside = shapely.get_coordinates(shapely.point_on_surface(faces))
