@@ -4,7 +4,9 @@ from contextlib import suppress
 
 from numpy.typing import ArrayLike
 
-from pathopt.core.errors import TooLargeError
+from pathopt.core import inputs
+from pathopt.core.budget import Limits
+from pathopt.core.errors import PrecisionError, TooLargeError
 from pathopt.cspaces.space import Space, is_known_plane, require_space
 from pathopt.planners.plan import Plan
 from pathopt.planners.trees import rrt_connect
@@ -45,9 +47,10 @@ def find_path(
     >>> round(find_path(space, (1, 5), (9, 5)).length, 2)  # 4√3 + 2π/3
     9.02
     """
+    inputs.count("seed", seed), Limits.checked(max_checks, time_limit, max_state_checks)
     if is_known_plane(require_space(space)):
         # Imported here, because most spaces never need it.
-        from pathopt.planners.shortest import PrecisionError, shortest_path
+        from pathopt.planners.shortest import shortest_path
 
         with suppress(PrecisionError, TooLargeError):
             return shortest_path(space, start, goal, time_limit=time_limit)

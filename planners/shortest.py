@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
-from pathopt.core.errors import NoPathError, PathoptError
+from pathopt.core.errors import NoPathError, PathoptError, PrecisionError
 from pathopt.core.jit import working_time
 from pathopt.cspaces.space import ObstacleSpace, Space, is_known_plane, require_space
 from pathopt.planners.plan import Plan, free_goals, goal_rows
@@ -16,10 +16,6 @@ from pathopt.planners.plane.search import BLOCKED, COLLIDES, FOUND, LATE
 
 _NO_COLLISIONS = np.empty((0, 2))
 _for_points = weakref.WeakKeyDictionary[Space, Space]()
-
-
-class PrecisionError(NoPathError):
-    """The exact search was misled by obstacles that are only rounding errors apart."""
 
 
 def shortest_path(
@@ -34,7 +30,8 @@ def shortest_path(
     Args:
         start: (2,).
         goal: (2,), or (n, 2) for the path to whichever free one is nearest.
-        time_limit: the most seconds to search. It does not cover the index.
+        time_limit: the most seconds to search. It covers neither the index, nor finding out why
+            there is no path.
 
     Raises:
         BlockedStartError: if the start is not valid.
@@ -54,7 +51,7 @@ def shortest_path(
     a, goals = inputs.point("start", start, 2), goal_rows(goal, 2)
     seconds = None if time_limit is None else inputs.limit("time_limit", time_limit)
     if len(goals) == 1:
-        path = _between(space, a, goals[0], seconds)
+        path = _between(space, a, goals[0], seconds, 0.0)
     else:
         path = _to_nearest(space, a, free_goals(space, a, goals), seconds)
     if path is None:
@@ -62,9 +59,12 @@ def shortest_path(
     return Plan(path, _NO_COLLISIONS, len(path) - 1, 2, space.geometry.metric)
 
 
-def _between(space: Space, start: Vector, goal: Vector, seconds: float | None) -> Matrix | None:
+def _between(
+    space: Space, start: Vector, goal: Vector, seconds: float | None, spent: float
+) -> Matrix | None:
     """The shortest path, or None if there is none."""
-    outcome, path = index_of(space).solve(start, goal, seconds)
+    left = None if seconds is None else max(seconds - spent, 0.0)
+    outcome, path = index_of(space).solve(start, goal, left)
     if outcome == FOUND:
         return path
     if outcome == BLOCKED:
@@ -87,8 +87,7 @@ def _to_nearest(space: Space, start: Vector, goals: Matrix, seconds: float | Non
     for i in distances.argsort(kind="stable"):
         if distances[i] >= shortest:
             break
-        left = None if seconds is None else max(seconds - (working_time() - began), 0.0)
-        path = _between(space, start, goals[i], left)
+        path = _between(space, start, goals[i], seconds, working_time() - began)
         if path is not None and (length := space.length(path)) < shortest:
             best, shortest = path, length
     return best

@@ -80,7 +80,10 @@ def smooth(
     as_json: options.Json = False,
     animate: Annotated[Path | None, Option(help="In the plane: film the run to this .gif.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="I…", help=_KEEP_HELP)] = None,
-    corridor: Annotated[float | None, Option(help="Follow the input within this distance.")] = None,
+    corridor: Annotated[
+        float | None,
+        Option(help="Follow the input within this distance; 70% of it, before rounding."),
+    ] = None,
     margin: options.Margin = 0.0,
     search: SearchOptions,
     finish: FinishingOptions,

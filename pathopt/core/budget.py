@@ -42,6 +42,9 @@ class Limits(NamedTuple):
             None if states is None else int(part * states),
         )
 
+    def with_more_checks(self, checks: int) -> "Limits":
+        return self.less(-checks, 0.0, 0)
+
     def less(self, checks: int, seconds: float, states: int) -> "Limits":
         """What is left after this much work."""
         most_checks, most_seconds, most_states = self

@@ -17,6 +17,10 @@ class NoPathError(PathoptError):
     """There is no free path, or the budget ran out before one was found."""
 
 
+class PrecisionError(NoPathError):
+    """Rounding errors are too large, beside the obstacles' gaps, for an exact search."""
+
+
 class TooLargeError(PathoptError):
     """The problem is too large for this solver. The message names one that fits."""
 

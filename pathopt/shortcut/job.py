@@ -76,9 +76,13 @@ class Job(NamedTuple):
 
     def run(self, batch: Batch, budget: Budget | None = None) -> list[Smoothed]:
         """Smooth every path. With a budget of the caller's, another thread can cancel the run."""
-        if self.corridor is not None and len(batch.ends) > 1:  # each path has its own
+        if self.corridor is None:
+            found = self.search(batch, budget)
+        elif len(batch.ends) > 1:  # each path has a corridor of its own
             return [result for one in batch.split() for result in self.run(one, budget)]
-        found = self.search(batch, budget, self._corridor_around(batch.points))
+        else:
+            budget = budget or Budget()
+            found = self.search(batch, budget, self._corridor_around(batch.points, budget))
         results = [Smoothed(found, i) for i in range(len(batch.ends))]
         verdicts, laps = found.reports["verdict"].tolist(), found.reports["may_be_lap"].tolist()
         for i, (verdict, may_be_lap) in enumerate(zip(verdicts, laps, strict=True)):
@@ -155,10 +159,10 @@ class Job(NamedTuple):
             watch=self.watch,
         )
 
-    def _corridor_around(self, path: Matrix) -> Corridor:
+    def _corridor_around(self, path: Matrix, budget: Budget) -> Corridor:
         if self.corridor is None:
             return NO_CORRIDOR
-        return Corridor.around(path, self.corridor, self.space.geometry.metric)
+        return Corridor.around(path, self.corridor, self.space.geometry.metric, budget)
 
     def _extra_checks(self) -> int:
         """A planner that shares a point checker can jump a thin obstacle, which no mend undoes.
@@ -174,14 +178,17 @@ class Job(NamedTuple):
         checks, states = int(failed["motion_checks"]) - 1, int(failed["state_checks"])
         left = self.limits.less(checks, float(failed["seconds"]), states)
         extra = self._extra_checks()
-        repaired = repair(path, kept, self.space, seed=self.seed, limits=left.less(-extra, 0.0, 0))
+        repaired = repair(
+            path, kept, self.space, seed=self.seed, limits=left.with_more_checks(extra)
+        )
         if self.corridor is not None:
             repaired = self._tighten_ways_round(repaired)
-        corridor = self._corridor_around(path)
+        budget = Budget()
+        corridor = self._corridor_around(path, budget)
         if corridor.is_active:
             corridor.places = self._match(repaired, path, corridor)
         rest = self._replace(limits=repaired.left.less(extra, 0.0, 0), input_status=FULLY_CHECKED)
-        found = rest.search(Batch.of(repaired.path, repaired.kept), Budget(), corridor)
+        found = rest.search(Batch.of(repaired.path, repaired.kept), budget, corridor)
         report = found.reports[0]
         if report["verdict"] != FREE:
             raise PathoptError("the path collides, and cost is infinite on the way round")

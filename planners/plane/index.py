@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.errors import PrecisionError
 from pathopt.cspaces.balltree import BallTree
 from pathopt.cspaces.outline import Outline
 from pathopt.cspaces.robots import PointRobot, RoundRobot
@@ -19,7 +20,8 @@ from pathopt.planners.plane.search import COLLIDES, DISCONNECTED, FOUND, UNLOCAT
 from pathopt.planners.plane.tangent_search import TangentSearch
 from pathopt.planners.plane.walls import walls_of
 
-_STANDOFF, _LEAST_STANDOFF = 1e-10, 64  # of the space's extent; in rounding errors
+_STANDOFF, _LEAST_STANDOFF = 1e-10, 64  # of the obstacles' extent; in rounding errors
+_MOST_BLUR = 1e-4  # the standoff, likewise
 _COMPASS = np.column_stack([f(np.arange(32) * np.pi / 16 + 0.05) for f in (np.cos, np.sin)])
 
 _indices = weakref.WeakKeyDictionary[Space, "Index"]()
@@ -40,7 +42,9 @@ class Index:
     def __init__(self, space: Space) -> None:
         geometry = space.geometry
         assert isinstance(geometry, Outline | BallTree)
-        self.standoff = max(_STANDOFF * space.extent, _LEAST_STANDOFF * geometry.rounding)
+        self.standoff = max(
+            _STANDOFF * min(space.extent, 2 / geometry.scale), _LEAST_STANDOFF * geometry.rounding
+        )
         self._idle: list[Search] = []
         self._new_search: Callable[[], Search]
         self.obstacles: Mesh | Capsules
@@ -52,6 +56,10 @@ class Index:
             )
         else:
             self.obstacles = _capsules(geometry, self.standoff)
+            if len(self.obstacles.discs) and self.standoff * geometry.scale > _MOST_BLUR:
+                raise PrecisionError(
+                    "the bounds are so wide that rounding errors blur the obstacles; narrow them"
+                )
             self._new_search = partial(TangentSearch, geometry, self.obstacles)
 
     def solve(self, start: Vector, goal: Vector, seconds: float | None) -> tuple[int, Matrix]:

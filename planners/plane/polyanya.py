@@ -72,6 +72,7 @@ class Polyanya(Search):
 
     @kernel
     def solve(self, start: Vector, goal: Vector) -> int:
+        self.budget.restart()
         if not self.begin(start, goal):
             return BLOCKED
         region = self._place(self.goal, goal)

@@ -8,7 +8,7 @@ from pathopt.core.points import PointList
 from pathopt.cspaces.checker import FULL, Checker, Geometry
 from pathopt.cspaces.metric import copy, squared_gap
 
-FOUND, DISCONNECTED, LATE, BLOCKED, UNLOCATED, COLLIDES = range(6)
+FOUND, DISCONNECTED, LATE, BLOCKED, UNLOCATED, COLLIDES, UNFINISHED = range(7)
 
 _NEEDLESS = 8  # standoffs; a waypoint this near the line through its neighbours is dropped
 
@@ -37,7 +37,6 @@ class Search(Struct):
 
     def begin(self, start: Vector, goal: Vector) -> bool:
         """Start a query, and say whether both ends are free."""
-        self.budget.restart()
         self.queue.clear()
         self.path.clear()
         self.query += 1

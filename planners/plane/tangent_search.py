@@ -15,12 +15,13 @@ from pathopt.cspaces.checker import FULL, Geometry
 from pathopt.planners.plane import tangent_graph
 from pathopt.planners.plane.capsules import Capsules
 from pathopt.planners.plane.directions import wrapped
-from pathopt.planners.plane.search import BLOCKED, COLLIDES, DISCONNECTED, LATE, Search
+from pathopt.planners.plane.search import BLOCKED, COLLIDES, DISCONNECTED, LATE, UNFINISHED, Search
 from pathopt.planners.plane.tangent_graph import FREE, GOAL, NOWHERE, START, UNKNOWN, TangentGraph
 
 EXCESS = 2e-4  # of the path's length: the most that straight edges add to its arcs
 _WIDEST_STEP, _FINEST_STEP = math.pi / 2, 1e-8  # the angle by which a waypoint turns
 _NO_PARENT = -1
+_FIRST_TANGENTS = 8000
 
 
 class TangentSearch(Search):
@@ -33,8 +34,20 @@ class TangentSearch(Search):
         super().__init__(geometry, obstacles.standoff)
         self.graph, self.ends = TangentGraph(obstacles, self.budget), np.empty((3, 2))
 
-    @kernel
     def solve(self, start: Vector, goal: Vector) -> int:
+        """If the search goes on for long, look whether the goal is shut in a small room."""
+        most, began = _FIRST_TANGENTS, self.query
+        while (outcome := self._search(start, goal, most, self.query > began)) == UNFINISHED:
+            if self._search(goal, start, most // 8, True) == DISCONNECTED:
+                return DISCONNECTED
+            most *= 8
+        return outcome
+
+    @kernel
+    def _search(self, start: Vector, goal: Vector, most: int, is_again: bool) -> int:
+        """Take up to so many tangents."""
+        if not is_again:
+            self.budget.restart()
         if not self.begin(start, goal):
             return BLOCKED
         if self.checker.allows_motion(start, goal, FULL):
@@ -44,8 +57,9 @@ class TangentSearch(Search):
         self.graph.begin(start)
         self._follow(START, 0.0, 0.0, _NO_PARENT, goal)
         while self.queue.size:
-            if self.budget.late:
-                return LATE
+            most -= 1
+            if self.budget.late or most < 0:
+                return LATE if self.budget.late else UNFINISHED
             estimate, row = self.queue.least_key(), self.queue.pop()
             tangent = self.graph.tangents[row]
             if estimate > self._estimate(tangent, goal) or not self._is_free(tangent):

@@ -225,3 +225,11 @@ def test_triangles_fill_their_frame_and_keep_the_constraints(seed):
     fixed = np.flatnonzero(triangulation.is_constraint)
     spans = triangulation.points[tail[fixed ^ 1]] - triangulation.points[tail[fixed]]
     assert np.linalg.norm(spans, axis=1).sum() == pytest.approx(length(points[constraints[0]]))
+
+
+def test_bounds_that_blur_the_obstacles_are_refused():
+    wide = CircleSpace([(5, 5)], 1, bounds=[(-1e7, 1e7)] * 2)
+    best = 2 * 31**0.5 + math.pi - 2 * math.atan(31**0.5)
+    assert shortest_path(wide, (1, 1), (9, 9)).length == pytest.approx(best, rel=2e-4)
+    with pytest.raises(NoPathError, match="bounds are so wide"):
+        shortest_path(CircleSpace([(5, 5)], 1, bounds=[(-1e11, 1e11)] * 2), (1, 1), (9, 9))

@@ -1,14 +1,15 @@
 """The auto method: exact routes, taut laps and rerouting."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
 import shapely
 
-from pathopt import NoPathError, smooth, smooth_many
+from pathopt import BlockedStartError, NoPathError, smooth, smooth_many
 from pathopt.cspaces import CircleSpace, GridSpace, PolygonSpace
-from pathopt.planners import rrt_connect
+from pathopt.planners import rrt_connect, shortest_path
 from pathopt.trajectory import resample, round_corners
 
 from judges import BOX, as_callback, assert_free, length
@@ -180,3 +181,38 @@ def test_many_paths_are_rerouted_as_each_would_be():
     together = smooth_many(paths, walls, workers=2, max_checks=1500)
     alone = [smooth(path, walls, max_checks=1500) for path in paths]
     assert [r.path.tolist() for r in together] == [r.path.tolist() for r in alone]
+
+
+def test_a_lap_that_grazes_keeps_what_it_encloses():
+    disc = CircleSpace([(5, 5)], 2, bounds=BOX)
+    angles = np.linspace(math.pi, 3 * math.pi, 200)
+    cuts_in = (4.95, 5) + 2 * np.column_stack([np.cos(angles), np.sin(angles)])
+    for lap, space in ((smooth(LAP, disc).path, disc.with_margin(0.05)), (cuts_in, disc)):
+        result = smooth(lap, space)
+        assert result.repaired
+        assert_free(space, result.path, lap[0], lap[-1])
+        assert shapely.Polygon(result.path).contains(shapely.Point(5, 5))
+
+
+@pytest.mark.parametrize("limit", [{"max_checks": 3}, {"time_limit": 0}], ids=str)
+def test_a_lap_is_left_alone_on_too_small_a_budget(limit):
+    result = smooth(LAP, ROOM, **limit)
+    assert (result.length, result.stop_reason) == (32, *limit)
+    with pytest.raises(BlockedStartError):
+        smooth([(5, 5), *LAP[1:4], (5, 5)], ROOM, **limit)
+
+
+@pytest.mark.parametrize("radius", [0, 0.25, 0.5])
+def test_a_taut_lap_does_not_depend_on_its_waypoints(radius):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        space = GridSpace(rng.random((12, 12)) < 0.06, robot_radius=radius)
+        stops = rng.integers(0, 25, (20, 2)) / 2
+        stops = stops[space.valid(stops)][[0, 1, 2, 3, 0]]
+        try:
+            legs = [shortest_path(space, a, b).path[1:] for a, b in pairwise(stops)]
+        except NoPathError:
+            continue
+        lap = np.vstack([stops[0], *legs])
+        dense = smooth(resample(lap, step=0.7), space).length
+        assert smooth(lap, space).length == pytest.approx(dense, rel=1e-3, abs=1e-6)

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.budget import Budget
 from pathopt.core.jit import Struct, inline, kernel, virtual
 from pathopt.cspaces.metric import Metric, squared_distance
 from pathopt.shortcut.path.polyline import Polyline
@@ -28,8 +29,10 @@ class Corridor(Struct):
         self.places = np.empty(0)
 
     @staticmethod
-    def around(path: Matrix, radius: float, metric: Metric) -> "Corridor":
-        return (_Straight if type(metric) is Metric else _Curved)(path, radius, metric)
+    def around(path: Matrix, radius: float, metric: Metric, budget: Budget) -> "Corridor":
+        if type(metric) is Metric:
+            return _Straight(path, radius, metric)
+        return _Curved(path, radius, metric, budget)
 
     @inline
     def place_of(self, row: int) -> float:
@@ -102,9 +105,9 @@ class _Straight(_Around):
     def follow(self, a: Vector, b: Vector, place: float, last: float, ends: bool) -> float:
         metric, span, here, step = self.metric, self.span, self.here, self.step
         row, reached, best, least = int(place), 0.0, _OUTSIDE, self.radius**2
-        metric.interpolate(self.reference[row], self.reference[row + 1], place - row, step)
+        metric.interpolate(self.reference[row], self.reference[row + 1], place - row, here)
         for k in range(len(a)):
-            span[k], here[k] = metric.offset(a, b, k), metric.offset(a, step, k)
+            span[k], here[k] = metric.offset(a, b, k), metric.offset(a, here, k)
         while reached <= 1.0:
             row = int(place)
             ahead = min(row + 1.0, last) - place
@@ -116,8 +119,9 @@ class _Straight(_Around):
             for k in range(len(a)):
                 here[k] += step[k]
             if row + 1.0 >= last:
-                arrives = squared_distance(here, span) <= self.radius**2
-                return (last if arrives else _OUTSIDE) if ends else best
+                if ends and squared_distance(here, span) <= self.radius**2:
+                    return last
+                break
             place, reached = row + 1.0, self._earliest(reached)
         return _OUTSIDE if ends else best
 
@@ -152,9 +156,11 @@ class _Curved(_Around):
     gauge: Metric  # a car's distance is no measure of how near two poses are, but its chart is
     on_edge: Matrix  # now, and after one more step
     on_input: Matrix
+    budget: Budget
 
-    def __init__(self, path: Matrix, radius: float, metric: Metric) -> None:
+    def __init__(self, path: Matrix, radius: float, metric: Metric, budget: Budget) -> None:
         super().__init__(path, radius, metric)
+        self.budget = budget
         self.gauge = getattr(metric, "chart", metric)
         self.on_edge, self.on_input = np.empty((2, 2, path.shape[1]))
 
@@ -170,7 +176,8 @@ class _Curved(_Around):
             self._sample(p, q, place - row, later - row, line)
             gap = self.gauge.distance(edge[0], line[0])
             steps = self.gauge.distance(edge[0], edge[1]), self.gauge.distance(line[0], line[1])
-            if gap + max(steps) > self.radius:
+            self.budget.step(30)
+            if gap + max(steps) > self.radius or self.budget.late:
                 break
             by_edge = self.gauge.distance(edge[1], line[0]) if t < 1.0 else math.inf
             by_input = self.gauge.distance(edge[0], line[1]) if place < last else math.inf

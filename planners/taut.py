@@ -5,7 +5,7 @@ with its neighbours. That hull lies within the triangle, so it is free and cross
 """
 
 import math
-import time
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,24 +13,30 @@ import shapely
 
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.errors import NoPathError
+from pathopt.core.jit import working_time
 from pathopt.cspaces.space import Space
 from pathopt.planners.plane.capsules import Capsules
 from pathopt.planners.plane.index import Index, index_of
 from pathopt.planners.plane.mesh import Mesh
 from pathopt.planners.plane.tangent_search import EXCESS
 from pathopt.planners.plane.triangulation import NONE
+from pathopt.planners.shortest import shortest_path
 
 _LEAST_GAIN = 1e-9  # of the path's length
+_SAMPLES = 500  # along a path that collides
+_RING = np.column_stack([f(np.arange(24) * math.tau / 24) for f in (np.cos, np.sin)])
 
 
 def pulled_taut(space: Space, path: Matrix, time_limit: float | None) -> Matrix:
-    """The shortest path into which a free one can be deformed, with its ends held."""
-    index, length, began = index_of(space), space.length(path), time.perf_counter()
+    """The shortest path into which this one can be deformed, with its ends held."""
+    index, length, began = index_of(space), space.length(path), working_time()
+    path = _pushed_out(space, path, length)
     is_mesh = isinstance(index.obstacles, Mesh)
     pegs = _Corners(index) if is_mesh else _Discs(index, length)
+    # The path is `done`, which is taut, and then `ahead` from its end. The next waypoint is tried.
     done, ahead = [path[0]], [*path[:0:-1]]
     while len(ahead) > 1:
-        if time_limit is not None and time.perf_counter() - began > time_limit:
+        if time_limit is not None and working_time() - began > time_limit:
             raise NoPathError(f"the lap was not taut within the budget (time_limit={time_limit:g})")
         corner = np.array([done[-1], ahead[-1], ahead[-2]])
         chain = _hull(corner, pegs, index.standoff)
@@ -44,6 +50,27 @@ def pulled_taut(space: Space, path: Matrix, time_limit: float | None) -> Matrix:
     return np.array([*done, *ahead])
 
 
+def _pushed_out(space: Space, path: Matrix, length: float) -> Matrix:
+    """Move what collides to the nearest free points, so that it keeps to its side of an obstacle.
+
+    The shortest way between the ends of a colliding part might go round the other side.
+    """
+    is_free = space.motions_valid(path[:-1], path[1:])
+    if is_free.all():
+        return path
+    counts = np.where(is_free, 1, 1 + space.distances(path[:-1], path[1:]) / length * _SAMPLES)
+    edges = zip(pairwise(path), counts.astype(int), strict=True)
+    points = np.vstack([*(np.linspace(a, b, n, endpoint=False) for (a, b), n in edges), path[-1]])
+    blocked, reach = 1 + np.flatnonzero(~space.valid(points[1:-1])), length / _SAMPLES / 8
+    while len(blocked) and reach < space.diagonal:
+        rings = points[blocked, None] + reach * _RING
+        free = space.valid(rings.reshape(-1, 2)).reshape(len(blocked), -1)
+        found = free.any(axis=1)
+        points[blocked[found]] = rings[found, free[found].argmax(axis=1)]
+        blocked, reach = blocked[~found], reach * 1.2
+    return np.vstack([path[0], *(shortest_path(space, a, b).path[1:] for a, b in pairwise(points))])
+
+
 def _hull(corner: Matrix, pegs: "_Corners | _Discs", standoff: float) -> Matrix:
     """The way from a triangle's first point to its last, round the pegs that are in it."""
     a, b, c = corner
@@ -54,10 +81,25 @@ def _hull(corner: Matrix, pegs: "_Corners | _Discs", standoff: float) -> Matrix:
     inside = inside[_offsets(triangle[2], triangle[0], inside) > standoff / 8]
     if not len(inside):
         return corner[::2]
-    ring = shapely.get_coordinates(shapely.convex_hull(shapely.multipoints([a, c, *inside])))[:-1]
-    ring = np.roll(ring, -np.linalg.norm(ring - a, axis=1).argmin(), axis=0)
-    between = ring[:1:-1] if np.array_equal(ring[1], c) else ring[1:-1]
-    return np.vstack([a, between, c])
+    ordered = sorted([a.tolist(), c.tolist(), *inside.tolist()])
+    ring = _half_hull(ordered)[:-1] + _half_hull(ordered[::-1])[:-1]
+    first = min(range(len(ring)), key=lambda i: math.dist(ring[i], a))
+    _, *rest = ring[first:] + ring[:first]
+    between = rest[:-1] if height < 0 else rest[:0:-1]  # the ring is anticlockwise
+    return np.array([a, *between, c])
+
+
+def _half_hull(points: list[list[float]]) -> list[list[float]]:
+    """Andrew's monotone chain. shapely's hull can fail to be convex among nearly collinear points."""
+    chain: list[list[float]] = []
+    for x, y in points:
+        while len(chain) > 1:
+            (ax, ay), (bx, by) = chain[-2:]
+            if (bx - ax) * (y - ay) > (by - ay) * (x - ax):
+                break
+            chain.pop()
+        chain.append([x, y])
+    return chain
 
 
 class _Corners:
