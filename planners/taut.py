@@ -90,7 +90,7 @@ def _hull(corner: Matrix, pegs: "_Corners | _Discs", standoff: float) -> Matrix:
 
 
 def _half_hull(points: list[list[float]]) -> list[list[float]]:
-    """Andrew's monotone chain. shapely's hull can fail to be convex among nearly collinear points."""
+    """Andrew's monotone chain. shapely's hull of nearly collinear points may not be convex."""
     chain: list[list[float]] = []
     for x, y in points:
         while len(chain) > 1:

@@ -30,7 +30,7 @@ _FEWEST_CHECKS, _IN_THE_PLANE = (
     300,
     800,
 )  # that an attempt usually takes: in many dimensions, and two
-_SAMPLED = 4  # times as much, where a plan must be sampled finely
+_SAMPLED = 8  # times as much, where a plan must be sampled finely
 _PERSISTENCE, _MOST_FOR_A_PLAN = 1.5, 5000  # times the checks that its gain pays for; checks
 _BRIEFLY = 50  # motion checks
 _PROMISING = 1.2  # of the span's length, after so many
