@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from pathopt.cspaces.grids import GridSpace
     from pathopt.cspaces.polygons import PolygonSpace
     from pathopt.cspaces.space import Space
+    from pathopt.cspaces.vehicles import VehicleSpace
 
-__all__ = ["ArmSpace", "CircleSpace", "FunctionSpace", "GridSpace", "PolygonSpace", "Space"]
+__all__ = ["ArmSpace", "CircleSpace", "FunctionSpace", "GridSpace", "PolygonSpace", "Space", "VehicleSpace"]
 
 # The imports are lazy, because arms need SciPy and polygons need shapely.
 __getattr__ = lazy.loader(
@@ -24,6 +25,7 @@ __getattr__ = lazy.loader(
         "grids": ["GridSpace"],
         "polygons": ["PolygonSpace"],
         "space": ["Space"],
+        "vehicles": ["VehicleSpace"],
     },
 )
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Blocks, FlagMatrix, Floats, Vector
+from pathopt.core.arrays import Blocks, FlagMatrix, Floats, Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.boxtree import require_precision
 from pathopt.cspaces.outline import MOST_EDGES, Outline, Raster
@@ -47,11 +47,11 @@ class GridSpace(ObstacleSpace):
     ) -> None:
         self.occupied = _cells(occupied)
         self.resolution = inputs.positive("resolution", resolution)
-        self.origin = _pose(origin)
+        self.origin = origin_pose(origin)
         self.robot_radius = radius = inputs.non_negative("robot_radius", robot_radius)
-        (height, width), yaw = self.occupied.shape, self.origin[2]
+        yaw = self.origin[2]
         self._x_axis = self.resolution * np.array([math.cos(yaw), math.sin(yaw)])
-        corners = self.to_world([(0, 0), (width, 0), (0, height), (width, height)])
+        corners = self.corners()
         box = inputs.bounds(np.column_stack([corners.min(axis=0), corners.max(axis=0)]))
         require_precision(box, *box.T[:, None])
         raster = Raster(self.occupied, self.origin[:2], self._x_axis)
@@ -65,6 +65,10 @@ class GridSpace(ObstacleSpace):
         """Convert (…, 2) positions from cells to the space. Add 0.5 for a cell's centre."""
         x, y = self._x_axis
         return inputs.floats("cells", cells) @ np.array([[x, y], [-y, x]]) + self.origin[:2]  # type: ignore[no-any-return]
+
+    def corners(self) -> Matrix:
+        height, width = self.occupied.shape
+        return self.to_world([(0, 0), (width, 0), (width, height), (0, height)])
 
     def with_radius(self, robot_radius: float) -> "GridSpace":
         return GridSpace(
@@ -96,7 +100,7 @@ def _cells(value: ArrayLike) -> FlagMatrix:
     return cells
 
 
-def _pose(value: ArrayLike) -> Vector:
+def origin_pose(value: ArrayLike) -> Vector:
     pose = inputs.finite("origin", inputs.floats("origin", value))
     if pose.shape not in ((2,), (3,)):
         raise PathoptError(f"origin must be (x, y) or (x, y, yaw), got shape {pose.shape}")

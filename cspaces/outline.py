@@ -27,12 +27,6 @@ class Raster(Struct):
         self.solid, self.origin, self.x_axis = solid, origin, x_axis / (x_axis @ x_axis)
         self.axes: Matrix = np.array([x_axis, (-x_axis[1], x_axis[0])])  # a cell's sides
 
-    def corners(self) -> Matrix:
-        """The (4, 2) corners of the grid, anticlockwise."""
-        height, width = self.solid.shape
-        cells = np.array([(0, 0), (width, 0), (width, height), (0, height)])
-        return np.asarray(cells @ self.axes + self.origin)
-
     @inline
     def is_solid(self, q: Vector) -> bool:
         dx, dy, axis = q[0] - self.origin[0], q[1] - self.origin[1], self.x_axis

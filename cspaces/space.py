@@ -12,6 +12,7 @@ from pathopt.core.arrays import Flags, Matrix, Vector
 from pathopt.core.budget import Budget
 from pathopt.core.errors import BlockedGoalError, BlockedStartError, PathoptError
 from pathopt.cspaces.checker import FULL, Checker, Geometry
+from pathopt.cspaces.edge_cost import EdgeCost
 from pathopt.cspaces.reuse import ReusePool
 
 _IDLE_CHECKERS = ReusePool[Checker]()
@@ -35,6 +36,9 @@ class Space:
 
     calls_python = False
     """Whether a check runs the user's Python code."""
+
+    own_cost: EdgeCost | None = None
+    """What a motion costs by default, if that is more than its length."""
 
     _narrow: "tuple[Space, float] | None" = None  # the space before a margin, and that margin
 
@@ -222,6 +226,11 @@ class ObstacleSpace(Space):
     def with_radius(self, robot_radius: float) -> "ObstacleSpace":
         """The same obstacles, for a robot of another radius."""
         raise NotImplementedError
+
+    def corners(self) -> Matrix:
+        """In the plane: the (4, 2) corners of the box that the robot stays in, anticlockwise."""
+        (left, right), (bottom, top) = self.bounds
+        return np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
 
     def _widened(self, margin: float) -> Space:
         return self.with_radius(self.robot_radius + margin)

@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.budget import Limits
-from pathopt.core.errors import PrecisionError, TooLargeError
+from pathopt.core.errors import PathoptError, PrecisionError, TooLargeError
+from pathopt.cspaces.costs import NO_PENALTY, Penalty
 from pathopt.cspaces.space import Space, is_known_plane, require_space
 from pathopt.planners.plan import Plan
 from pathopt.planners.trees import rrt_connect
@@ -23,11 +24,12 @@ def find_path(
     time_limit: float | None = None,
     max_checks: int | None = None,
     max_state_checks: int | None = None,
+    cost: Penalty | None = None,
 ) -> Plan:
     """Plan a free path, by the planner that suits the space.
 
-    That is `shortest_path` in a two-dimensional grid, among polygons and among discs. Elsewhere it
-    is `rrt_connect`, whose path is jagged, so give it to `smooth`.
+    That is `shortest_path` in a two-dimensional grid, among polygons and among discs. For a vehicle
+    it is hybrid A*, and elsewhere `rrt_connect`. Their paths are jagged, so give them to `smooth`.
 
     Args:
         start: (d,).
@@ -36,6 +38,7 @@ def find_path(
             10 seconds, or for 60 if it calls a checker of yours.
         max_checks: the most motion checks that a sampling planner makes.
         max_state_checks: the most single configurations that it tests.
+        cost: a `Clearance` or a `CostMap`, which the choice of route heeds.
 
     Raises:
         BlockedStartError: if the start is not valid.
@@ -48,14 +51,26 @@ def find_path(
     9.02
     """
     inputs.count("seed", seed), Limits.checked(max_checks, time_limit, max_state_checks)
+    if not isinstance(cost, Penalty | None):
+        raise PathoptError(f"cost must be a Clearance or a CostMap, got {cost!r}")
+    # The planners for plane worlds are imported only when needed, because most spaces never do.
     if is_known_plane(require_space(space)):
-        # Imported here, because most spaces never need it.
         from pathopt.planners.shortest import shortest_path
 
         with suppress(PrecisionError, TooLargeError):
-            return shortest_path(space, start, goal, time_limit=time_limit)
+            if cost is None:
+                return shortest_path(space, start, goal, time_limit=time_limit)
+            from pathopt.planners.priced import cheapest_path
+
+            return cheapest_path(space, start, goal, cost, time_limit)
     if time_limit is None and max_checks is None and max_state_checks is None:
         time_limit = _SECONDS_THROUGH_PYTHON if space.calls_python else _SECONDS
+    if space.own_cost is not None:
+        from pathopt.planners.priced import drive
+
+        return drive(space, start, goal, cost or NO_PENALTY, Limits.checked(max_checks, time_limit, max_state_checks))
+    if cost is not None:
+        cost.compiled(space)  # which says where such a cost works
     return rrt_connect(
         space,
         start,

@@ -155,17 +155,7 @@ class PlannerBase(Struct):
 
     def require_solved(self, outcome: int, space: Space, start: Vector, goals: Matrix) -> None:
         if outcome == SEARCHING:
-            budget = self.checker.budget
-            spent = f"max_checks={budget.max_checks}"
-            if budget.late:
-                spent = f"time_limit={budget.time_limit:g}"
-            elif budget.exhausted():
-                spent = f"max_state_checks={budget.max_states}"
-            margin = f" with the margin of {space.added_margin:g}" if space.added_margin else ""
-            raise NoPathError(
-                f"no path found within the budget ({spent}); raise it, or check that one can "
-                f"exist{margin}"
-            )
+            raise out_of_budget(self.checker.budget, space)
         if outcome == START_BLOCKED:
             raise space.endpoint_error(start, is_goal=False)
         if outcome == GOAL_BLOCKED:
@@ -176,6 +166,18 @@ class PlannerBase(Struct):
         return Plan(
             path, met, checker.budget.checks, checker.budget.states, checker.geometry.metric
         )
+
+
+def out_of_budget(budget: Budget, space: Space) -> NoPathError:
+    spent = f"max_checks={budget.max_checks}"
+    if budget.late:
+        spent = f"time_limit={budget.time_limit:g}"
+    elif budget.exhausted():
+        spent = f"max_state_checks={budget.max_states}"
+    margin = f" with the margin of {space.added_margin:g}" if space.added_margin else ""
+    return NoPathError(
+        f"no path found within the budget ({spent}); raise it, or check that one can exist{margin}"
+    )
 
 
 def free_endpoints(space: Space, start: ArrayLike, goal: ArrayLike) -> tuple[Vector, Vector]:

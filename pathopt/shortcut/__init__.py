@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from pathopt.core import lazy
+from pathopt.cspaces.costs import Clearance, CostMap
 from pathopt.shortcut.api import smooth, smooth_many
 from pathopt.shortcut.beliefs.features import Features
 from pathopt.shortcut.beliefs.histogram import Histogram
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Auto",
     "Chords",
+    "Clearance",
+    "CostMap",
     "Features",
     "Frame",
     "Greedy",

@@ -14,6 +14,7 @@ from pathopt.core.arrays import Indices
 from pathopt.core.budget import Budget, Limits
 from pathopt.core.errors import PathoptError
 from pathopt.core.workers import cores
+from pathopt.cspaces.costs import Penalty
 from pathopt.cspaces.space import Space, require_space
 from pathopt.shortcut import routes
 from pathopt.shortcut.job import Batch, Job
@@ -36,7 +37,7 @@ def smooth(
     max_checks: int | None = None,
     max_state_checks: int | None = None,
     time_limit: float | None = None,
-    cost: Cost | None = None,
+    cost: Cost | Penalty | None = None,
     keep: Iterable[int] = (),
     corridor: float | None = None,
     infeasible: ArrayLike | None = None,
@@ -59,7 +60,8 @@ def smooth(
         max_state_checks: the most single configurations to test: with a point checker, its calls.
         time_limit: the most seconds to take. No limit covers compiling, the ``cost`` of the input,
             or one check of the input's own edges.
-        cost: ``cost(a, b) -> float`` of an edge, to be lowered instead of the length.
+        cost: what to lower instead of the length: a `Clearance`, a `CostMap`, their sum, or a
+            function ``cost(a, b) -> float`` of an edge.
         keep: indices of waypoints to pass through.
         corridor: the result follows the input, in order, within this (Fréchet) distance.
         infeasible: (m, d) configurations known to collide, such as a plan's.
@@ -95,7 +97,7 @@ def smooth_many(
     max_checks: int | None = None,
     max_state_checks: int | None = None,
     time_limit: float | None = None,
-    cost: Cost | None = None,
+    cost: Cost | Penalty | None = None,
     keep: Iterable[int] = (),
     corridor: float | None = None,
     infeasible: ArrayLike | None = None,
@@ -113,7 +115,7 @@ def smooth_many(
     limits = Limits.checked(max_checks, time_limit, max_state_checks)
     job = _job(space, method, seed, limits, cost, infeasible, assume_valid, corridor)
     if workers is None:
-        workers = 1 if space.calls_python or cost is not None else cores()
+        workers = 1 if space.calls_python or callable(cost) else cores()
     workers = inputs.count("workers", workers, least=1)
     paths, kept = list(paths), inputs.indices("keep", keep, "waypoints")
     # Several batches a worker even out the load.
@@ -141,7 +143,7 @@ def _job(
     method: str | Method,
     seed: int,
     limits: Limits,
-    cost: Cost | None,
+    cost: Cost | Penalty | None,
     infeasible: ArrayLike | None,
     assume_valid: bool,
     corridor: float | None,
@@ -151,10 +153,12 @@ def _job(
     if infeasible is not None:
         known = inputs.points("infeasible", infeasible, dimension)
     seed = inputs.count("seed", seed)
+    if not isinstance(cost, Penalty):
+        inputs.function("cost", cost)
     radius = None if corridor is None else inputs.non_negative("corridor", corridor)
     status = ASSUMED_VALID if assume_valid else NOT_CHECKED
     return Job(
-        space, as_method(method), seed, limits, inputs.function("cost", cost), known, status, radius
+        space, as_method(method), seed, limits, cost, known, status, radius
     )
 
 

@@ -58,7 +58,7 @@ def appraise_chords(
     known = inputs.points("infeasible", infeasible, dimension)
     if not space.length(points) > 0 or inputs.count("places", places, least=2) > _MOST_PLACES:
         raise PathoptError(f"chords need a path of some length, and up to {_MOST_PLACES} places")
-    rule, chord = as_method(method).rule(Task(space, known, Budget(), False)), Candidate(dimension)
+    rule, chord = as_method(method).rule(Task(space, known, Budget(), None)), Candidate(dimension)
     chord.move_index = rule.moves.names.index("corner") if "corner" in rule.moves.names else 0
     route, objective = Route(metric), Objective(None, metric, Budget())
     _load(route, points.copy(), np.zeros(len(points), np.bool_), objective)

@@ -11,6 +11,7 @@ from pathopt.core.arrays import Flags, Indices, Matrix, Vector
 from pathopt.core.budget import UNLIMITED, Budget, Limits
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.checker import Checker
+from pathopt.cspaces.costs import Penalty
 from pathopt.cspaces.reuse import ReusePool
 from pathopt.cspaces.space import Space
 from pathopt.shortcut.beliefs.model import Model
@@ -63,7 +64,7 @@ class Job(NamedTuple):
     method: Method
     seed: int
     limits: Limits
-    cost: Cost | None
+    cost: Cost | Penalty | None
     infeasible: Matrix
     input_status: int  # what is known of the input's edges
     corridor: float | None
@@ -109,10 +110,10 @@ class Job(NamedTuple):
         checks, seconds, states = self.limits
         aim = self.aim if self.aim is not None else UNLIMITED if checks is None else checks
         # A rule depends on its aim, but only on whether the limits are set.
-        settings = (self.method, aim, checks is None, seconds is None, states is None)
+        settings = (self.method, self.cost, aim, checks is None, seconds is None, states is None)
         reusable = budget is None and not corridor.is_active and self._is_reusable()
         idle = (_IDLE_SMOOTHERS.take(self.space) if reusable else None) or {}
-        smoother = idle.pop(settings, None) or self._smoother(batch, budget, corridor, aim)
+        smoother = (idle.pop(settings, None) if reusable else None) or self._smoother(batch, budget, corridor, aim)
         if self.limits != _NO_LIMITS or budget is not None:
             smoother.budget.limit(checks, seconds, states)
         reports, loop = np.zeros(len(batch.ends), REPORT), smoother.loop
@@ -142,17 +143,17 @@ class Job(NamedTuple):
         frozen = type(self.method) in ALL_METHODS.values() and (
             model is None or type(model) is Model
         )
-        return frozen and self.cost is None and self.watch is None and not len(self.infeasible)
+        return frozen and not callable(self.cost) and self.watch is None and not len(self.infeasible)
 
     def _smoother(
         self, batch: Batch, budget: Budget | None, corridor: Corridor, aim: int
     ) -> Smoother:
         geometry, budget = self.space.geometry, budget or Budget()
         budget.limit(*self.limits)
-        task = Task(self.space, self.infeasible, budget, self.cost is not None, int(aim))
+        task = Task(self.space, self.infeasible, budget, self.cost, int(aim))
         return Smoother(
             self.method.rule(task),
-            Objective(self.cost, geometry.metric, budget),
+            Objective(self.cost, self.space, budget),
             Checker(geometry, budget),
             corridor,
             paths=len(batch.ends),

@@ -77,7 +77,7 @@ class Loop(Struct):
 
     def _choose(self, path: Polyline) -> bool:
         """Find a candidate that is worth testing. Returns False if there is none."""
-        if path.size == 2 and not self.objective.is_users:
+        if path.size == 2 and not self.objective.is_priced:
             return False  # a straight line is already the shortest
         return self._retry(path, self.candidates[self.best]) or self._propose_and_score(path)
 

@@ -12,8 +12,8 @@ from pathopt.core.errors import PrecisionError
 from pathopt.cspaces.balltree import BallTree
 from pathopt.cspaces.outline import Outline
 from pathopt.cspaces.robots import PointRobot, RoundRobot
-from pathopt.cspaces.space import Space
-from pathopt.planners.plane.capsules import Capsules
+from pathopt.cspaces.space import ObstacleSpace, Space
+from pathopt.cspaces.plane.capsules import Capsules
 from pathopt.planners.plane.mesh import Mesh
 from pathopt.planners.plane.polyanya import Polyanya
 from pathopt.planners.plane.search import COLLIDES, DISCONNECTED, FOUND, UNLOCATED, Search
@@ -41,7 +41,7 @@ class Index:
 
     def __init__(self, space: Space) -> None:
         geometry = space.geometry
-        assert isinstance(geometry, Outline | BallTree)
+        assert isinstance(space, ObstacleSpace) and isinstance(geometry, Outline | BallTree)
         self.standoff = max(
             _STANDOFF * min(space.extent, 2 / geometry.scale), _LEAST_STANDOFF * geometry.rounding
         )
@@ -55,7 +55,7 @@ class Index:
                 Polyanya, geometry, self.standoff, self.obstacles, self.frame
             )
         else:
-            self.obstacles = _capsules(geometry, self.standoff)
+            self.obstacles = _capsules(geometry, space.corners(), self.standoff)
             if len(self.obstacles.discs) and self.standoff * geometry.scale > _MOST_BLUR:
                 raise PrecisionError(
                     "the bounds are so wide that rounding errors blur the obstacles; narrow them"
@@ -100,15 +100,11 @@ def _onto_mesh(search: Polyanya, q: Vector) -> Vector | None:
     return None
 
 
-def _capsules(geometry: Outline | BallTree, standoff: float) -> Capsules:
-    (left, bottom), (right, top) = geometry.low, geometry.high
-    corners = np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
+def _capsules(geometry: Outline | BallTree, corners: Matrix, standoff: float) -> Capsules:
     if isinstance(geometry, BallTree):
         edges = geometry.centers[:, None].repeat(2, axis=1)
         return Capsules(edges, geometry.radii, corners, standoff)
     assert isinstance(geometry, RoundRobot)
-    if len(geometry.raster.solid):
-        corners = geometry.raster.corners()
     return Capsules(
         geometry.edges, np.full(len(geometry.edges), geometry.radius), corners, standoff
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from pathopt.core.arrays import layout
 from pathopt.core.jit import Struct, virtual
-from pathopt.planners.plane.capsules import ROOT, Capsules
+from pathopt.cspaces.plane.capsules import ROOT, Capsules
 from pathopt.planners.plane.directions import Directions, wrapped
 
 NO_ARC = -1
@@ -46,7 +46,7 @@ class Rims(Struct):
         for i in range(len(self.obstacles.bounds)):
             bound = self.obstacles.bounds[i]
             dx, dy = bound.x - circle.x, bound.y - circle.y
-            gap = dx * math.cos(bound.normal) + dy * math.sin(bound.normal)
+            gap = dx * bound.normal_x + dy * bound.normal_y
             self._block(bound.normal, gap / circle.radius)
         self._block_by_node(disc, ROOT)
         parts, rim.first = free.intervals, self.size

@@ -19,7 +19,7 @@ from pathopt.core.arrays import layout
 from pathopt.core.budget import Budget
 from pathopt.core.heap import Heap
 from pathopt.core.jit import Struct, inline
-from pathopt.planners.plane.capsules import NO_DISC, ROOT, Capsules
+from pathopt.cspaces.plane.capsules import NO_DISC, ROOT, Capsules
 from pathopt.planners.plane.directions import Directions, wrapped
 
 _NODE, _SHADOW, _TANGENT = range(3)

@@ -10,7 +10,7 @@ from pathopt.core.budget import Budget
 from pathopt.core.errors import TooLargeError
 from pathopt.core.heap import Heap
 from pathopt.core.jit import Struct, inline
-from pathopt.planners.plane.capsules import Capsules
+from pathopt.cspaces.plane.capsules import Capsules
 from pathopt.planners.plane.directions import wrapped
 from pathopt.planners.plane.rims import NO_ARC, Rims
 from pathopt.planners.plane.sweep import Sweep, heading_past

@@ -44,7 +44,7 @@ def run(suites: Sequence[Suite], folder: Path, track: Track) -> Table:
 
 
 def _papers_belief(space: Space) -> HistogramBelief:
-    task = Task(space, np.empty((0, space.dimension)), Budget(), False)
+    task = Task(space, np.empty((0, space.dimension)), Budget(), None)
     belief = Greedy().rule(task).utility.belief
     assert isinstance(belief, HistogramBelief)
     return belief

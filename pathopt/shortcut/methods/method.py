@@ -14,7 +14,7 @@ class Task(NamedTuple):
     space: Space
     infeasible: Matrix
     budget: Budget
-    custom_cost: bool
+    cost: object  # None for the space's own, a compiled penalty, or a function
     aim: int = UNLIMITED  # the number of motion checks to make the most of
 
 

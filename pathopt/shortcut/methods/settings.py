@@ -128,7 +128,7 @@ def _effort(checks: int, usual: _Usual) -> float:
 
 def _draws(task: Task, usual: _Usual, python_model: bool) -> float:
     space, budget = task.space, task.budget
-    if python_model or task.custom_cost or space.geometry.metric.calls_python:
+    if python_model or callable(task.cost) or space.geometry.metric.calls_python:
         return _DRAWS_THROUGH_PYTHON
     # Behind a point checker, checks are worth more thought when their number is limited.
     is_scarce = budget.max_states < UNLIMITED or task.aim < TIGHT_BUDGET

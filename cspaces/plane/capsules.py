@@ -16,7 +16,7 @@ _DISC = np.dtype([("x", "f8"), ("y", "f8"), ("radius", "f8")])
 _CAPSULE = np.dtype(
     [*_DISC.descr, ("end_x", "f8"), ("end_y", "f8"), ("disc", "i8")]  # the disc at its start
 )
-_BOUND = np.dtype([("normal", "f8"), ("x", "f8"), ("y", "f8")])  # outward, and a point on it
+_BOUND = np.dtype([(name, "f8") for name in ("normal", "normal_x", "normal_y", "x", "y")])
 _LONGEST = 2  # mean lengths; a longer edge is cut up, so that a part of it can cast its shadow
 
 
@@ -54,7 +54,8 @@ class Capsules(Struct):
         self.nodes = _records(_DISC, _bounding_circles(pieces[order], radii[owners][order]))
         self.first_leaf = len(self.nodes) // 2
         dx, dy = (np.roll(corners, -1, axis=0) - corners).T
-        self.bounds = _records(_BOUND, np.column_stack([np.arctan2(-dx, dy), corners]))
+        normal = np.arctan2(-dx, dy)  # outward
+        self.bounds = _records(_BOUND, np.column_stack([normal, np.cos(normal), np.sin(normal), corners]))
 
     @inline
     def first_in(self, leaf: int) -> int:
