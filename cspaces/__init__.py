@@ -13,7 +13,15 @@ if TYPE_CHECKING:
     from pathopt.cspaces.space import Space
     from pathopt.cspaces.vehicles import VehicleSpace
 
-__all__ = ["ArmSpace", "CircleSpace", "FunctionSpace", "GridSpace", "PolygonSpace", "Space", "VehicleSpace"]
+__all__ = [
+    "ArmSpace",
+    "CircleSpace",
+    "FunctionSpace",
+    "GridSpace",
+    "PolygonSpace",
+    "Space",
+    "VehicleSpace",
+]
 
 # The imports are lazy, because arms need SciPy and polygons need shapely.
 __getattr__ = lazy.loader(

@@ -13,7 +13,6 @@ from pathopt.core.errors import PathoptError
 from pathopt.cspaces.edge_cost import EdgeCost
 from pathopt.cspaces.space import ObstacleSpace, Space, is_known_plane, require_space
 
-
 if TYPE_CHECKING:
     from pathopt.cspaces.plane.density import Density
 
@@ -36,7 +35,9 @@ class Penalty:
 
         clearance = next((p for p in self.parts() if isinstance(p, Clearance)), None)
         cells = next((p for p in self.parts() if isinstance(p, CostMap)), None)
-        density = Density(world, corners, *((clearance.distance, clearance.weight) if clearance else ()))
+        density = Density(
+            world, corners, *((clearance.distance, clearance.weight) if clearance else ())
+        )
         if cells:
             density.add_map(np.asarray(cells.penalties), cells.resolution, np.asarray(cells.origin))
         return density

@@ -65,10 +65,18 @@ class CostGrid(Struct):
     ends: Matrix  # working memory
     path: PointList
 
-    def __init__(self, world: ObstacleSpace, density: Density, spacing: float, budget: Budget) -> None:
-        self.checker, self.density, self.radius = Checker(world.geometry, budget), density, world.robot_radius
+    def __init__(
+        self, world: ObstacleSpace, density: Density, spacing: float, budget: Budget
+    ) -> None:
+        self.checker, self.density, self.radius = (
+            Checker(world.geometry, budget),
+            density,
+            world.robot_radius,
+        )
         self.slack, sides = world.added_margin, np.ptp(world.bounds, axis=1)
-        self.spacing = max(spacing, math.sqrt(sides.prod() / _MOST_NODES), 10 * sides.max() / _MOST_NODES)
+        self.spacing = max(
+            spacing, math.sqrt(sides.prod() / _MOST_NODES), 10 * sides.max() / _MOST_NODES
+        )
         self.columns, rows = np.ceil(sides / self.spacing).astype(int) + 2 * _REACH + 2
         self.left, self.bottom = world.bounds[:, 0] - (_REACH + 0.5) * self.spacing
         self.nodes, self.links = np.zeros(self.columns * rows, _NODE), _LINKS

@@ -68,7 +68,13 @@ def find_path(
     if space.own_cost is not None:
         from pathopt.planners.priced import drive
 
-        return drive(space, start, goal, cost or NO_PENALTY, Limits.checked(max_checks, time_limit, max_state_checks))
+        return drive(
+            space,
+            start,
+            goal,
+            cost or NO_PENALTY,
+            Limits.checked(max_checks, time_limit, max_state_checks),
+        )
     if cost is not None:
         cost.compiled(space)  # which says where such a cost works
     return rrt_connect(

@@ -73,7 +73,9 @@ class HybridAStar(Struct):
     here: Vector
     path: PointList
 
-    def __init__(self, geometry: VehicleGeometry, cost: ManoeuvreCost, grid: CostGrid, budget: Budget) -> None:
+    def __init__(
+        self, geometry: VehicleGeometry, cost: ManoeuvreCost, grid: CostGrid, budget: Budget
+    ) -> None:
         self.geometry, self.steering, self.cost, self.grid = geometry, cost.steering, cost, grid
         self.checker, self.queue = Checker(geometry, budget), Heap()
         self.nodes, self.here, self.path = np.zeros(4096, _NODE), np.zeros(3), PointList(3)
@@ -85,7 +87,11 @@ class HybridAStar(Struct):
         radius, gears = steering.turning_radius, (1, -1) if steering.reverses else (1,)
         if radius:
             turn = min(step / radius, step / steering.size, math.pi / 6)
-            motions = [(g * (turn * radius if s else step), g * s * turn, 0) for g in gears for s in (0, 1, -1)]
+            motions = [
+                (g * (turn * radius if s else step), g * s * turn, 0)
+                for g in gears
+                for s in (0, 1, -1)
+            ]
         else:
             turn = min(step / steering.size / 2, math.pi / 8)
             motions = [*((gear * step, 0, 0) for gear in gears), (0, turn, 0), (0, -turn, 0)]
@@ -127,20 +133,32 @@ class HybridAStar(Struct):
         for motion in range(len(self.motions)):
             for level in range(_HALVINGS + 1):
                 segment = self._segment(pose, motion, 0.5**level)
-                travelled = self._segment(pose, motion, -(0.5**level)) if self.is_backward else segment
+                travelled = (
+                    self._segment(pose, motion, -(0.5**level)) if self.is_backward else segment
+                )
                 end = advance(pose, travelled, 1.0)
-                least = cost + self.steering.length(segment) + self.steering.surcharge(segment, gear)
+                least = (
+                    cost + self.steering.length(segment) + self.steering.surcharge(segment, gear)
+                )
                 if not self._would_improve(end, level, least):
                     break
                 self.checker.budget.count_check()
                 if self.geometry.allows_segment(pose, travelled, self.checker):
-                    total = cost + self.cost.of_segment(end if self.is_backward else pose, segment, gear)
-                    self._add(end, total, index, motion, self.steering.gear(segment, gear), level, targets)
+                    total = cost + self.cost.of_segment(
+                        end if self.is_backward else pose, segment, gear
+                    )
+                    self._add(
+                        end, total, index, motion, self.steering.gear(segment, gear), level, targets
+                    )
                     break
 
     @inline
     def _segment(self, pose: Pose, motion: int, part: float) -> Segment:
-        drive, turn, aside = self.motions[motion, 0], self.motions[motion, 1], self.motions[motion, 2]
+        drive, turn, aside = (
+            self.motions[motion, 0],
+            self.motions[motion, 1],
+            self.motions[motion, 2],
+        )
         if not self.steering.slides:
             return Segment(part * drive, part * turn, 0.0, 0.0)
         cos, sin = part * math.cos(pose.yaw), part * math.sin(pose.yaw)
@@ -148,7 +166,10 @@ class HybridAStar(Struct):
 
     def _shoot(self, index: int, targets: Matrix) -> float:
         """Try the direct manoeuvre to the nearest target, and say how far that is."""
-        node, aim = self.nodes[index], self._nearest(self.nodes[index].x, self.nodes[index].y, targets)
+        node, aim = (
+            self.nodes[index],
+            self._nearest(self.nodes[index].x, self.nodes[index].y, targets),
+        )
         self._write(index)
         a, b = (targets[aim], self.here) if self.is_backward else (self.here, targets[aim])
         direct = math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
@@ -184,7 +205,14 @@ class HybridAStar(Struct):
         return bool(known < 0 or (self.nodes[known].is_open and cost < self.nodes[known].cost))
 
     def _add(
-        self, pose: Pose, cost: float, parent: int, motion: int, gear: int, level: int, targets: Matrix
+        self,
+        pose: Pose,
+        cost: float,
+        parent: int,
+        motion: int,
+        gear: int,
+        level: int,
+        targets: Matrix,
     ) -> None:
         if parent != _ROOT and not self._would_improve(pose, level, cost):
             return

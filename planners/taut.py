@@ -14,8 +14,8 @@ import shapely
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.errors import NoPathError
 from pathopt.core.jit import working_time
-from pathopt.cspaces.space import Space
 from pathopt.cspaces.plane.capsules import Capsules
+from pathopt.cspaces.space import Space
 from pathopt.planners.plane.index import Index, index_of
 from pathopt.planners.plane.mesh import Mesh
 from pathopt.planners.plane.tangent_search import EXCESS

@@ -55,7 +55,9 @@ class Capsules(Struct):
         self.first_leaf = len(self.nodes) // 2
         dx, dy = (np.roll(corners, -1, axis=0) - corners).T
         normal = np.arctan2(-dx, dy)  # outward
-        self.bounds = _records(_BOUND, np.column_stack([normal, np.cos(normal), np.sin(normal), corners]))
+        self.bounds = _records(
+            _BOUND, np.column_stack([normal, np.cos(normal), np.sin(normal), corners])
+        )
 
     @inline
     def first_in(self, leaf: int) -> int:

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from pathopt.core.arrays import Matrix, SingleMatrix, Vector
-from pathopt.core.jit import Struct, inline
+from pathopt.core.jit import Struct, inline, kernel
 from pathopt.cspaces.edge_cost import EdgeCost
+from pathopt.cspaces.metric import require_shape
 from pathopt.cspaces.plane.field import DistanceField, field_of
 from pathopt.cspaces.plane.footprint import POINT, Footprint
 from pathopt.cspaces.plane.motion import Pose, Segment, advance
@@ -32,21 +33,49 @@ class Density(Struct):
     step: float  # between samples; infinite if there is no penalty
 
     def __init__(
-        self, world: ObstacleSpace, corners: Matrix | None, distance: float = 1.0, weight: float = 0.0
+        self,
+        world: ObstacleSpace,
+        corners: Matrix | None,
+        distance: float = 1.0,
+        weight: float = 0.0,
     ) -> None:
         self.footprint = POINT if corners is None else Footprint(corners)
-        self.padding, self.distance, self.weight = world.robot_radius - world.added_margin, distance, weight
+        self.padding, self.distance, self.weight = (
+            world.robot_radius - world.added_margin,
+            distance,
+            weight,
+        )
         reach = np.linalg.norm(self.footprint.corners, axis=1).max() + self.padding
         self.field = field_of(world, reach + distance * bool(weight))
-        self.is_coarse, self._least_step = self.field.spacing > distance / 4, world.extent / _MOST_SAMPLES
+        self.is_coarse, self._least_step = (
+            self.field.spacing > distance / 4,
+            world.extent / _MOST_SAMPLES,
+        )
         step = distance / _SAMPLES * (2 if self.footprint.radius else 1)
         self.step = max(step, self._least_step) if weight else math.inf
-        self.penalties, self.origin, self.x_axis = np.zeros((0, 0), np.float32), np.zeros(3), np.zeros(2)
+        self.penalties, self.origin, self.x_axis = (
+            np.zeros((0, 0), np.float32),
+            np.zeros(3),
+            np.zeros(2),
+        )
 
     def add_map(self, penalties: SingleMatrix, resolution: float, origin: Vector) -> None:
         self.has_map, self.penalties, self.origin = True, penalties, origin
         self.x_axis = np.array([np.cos(origin[2]), np.sin(origin[2])]) / resolution
         self.step = min(self.step, max(resolution / 2, self._least_step))
+
+    def at(self, points: Matrix) -> Vector:
+        """For Python: the (n,) densities at (n, 2) places, heading along x."""
+        values = np.empty(len(points))
+        self._tabulate(points, values)
+        return values
+
+    @kernel
+    def _tabulate(self, points: Matrix, out: Vector) -> None:
+        require_shape(points, len(out), 2)
+        for i in range(len(out)):
+            x, y = points[i, 0], points[i, 1]
+            out[i] = 1.0 + self.penalty(x, y, self.gap(Pose(x, y, 0.0)))
 
     def along(self, pose: Pose, segment: Segment, length: float) -> float:
         """By the midpoint rule, skipping the samples that are sure to have no penalty."""

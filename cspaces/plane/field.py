@@ -92,7 +92,9 @@ class DistanceField(Struct):
             return math.inf
         capsule = self.obstacles.capsules[index]
         dx, dy = capsule.end_x - capsule.x, capsule.end_y - capsule.y
-        return float(math.sqrt(squared_offset(x - capsule.x, y - capsule.y, dx, dy)) - capsule.radius)
+        return float(
+            math.sqrt(squared_offset(x - capsule.x, y - capsule.y, dx, dy)) - capsule.radius
+        )
 
     def moved_away(self, index: int, x: float, y: float, by: float) -> tuple[float, float]:
         """A point, moved straight away from a capsule."""
@@ -126,7 +128,9 @@ class DistanceField(Struct):
             reach = max(least, 0.0) + circle.radius
             is_near = reach > 0.0 and footprint.squared_box_gap(x, y) < reach * reach
             if is_near and node < obstacles.first_leaf:
-                is_second = obstacles.gap(2 * node + 1, pose.x, pose.y) < obstacles.gap(2 * node, pose.x, pose.y)
+                is_second = obstacles.gap(2 * node + 1, pose.x, pose.y) < obstacles.gap(
+                    2 * node, pose.x, pose.y
+                )
                 node, returning = 2 * node + is_second, 2 * returning
                 continue
             first, end = obstacles.first_in(node), obstacles.first_in(node + 1)

@@ -8,7 +8,7 @@ the last one. Mirroring the goal, or driving backward, gives the other words.
 import math
 from typing import NamedTuple
 
-from pathopt.core.jit import inline
+from pathopt.core.jit import inline, subroutine
 from pathopt.cspaces.plane.motion import Pose, short_angle
 
 Five = tuple[float, float, float, float, float]
@@ -55,10 +55,14 @@ def _reversed(five: Five) -> Five:
     return five[4], five[3], five[2], five[1], five[0]
 
 
+@inline
 def _better(best: Word, lengths: Five, steering: Five, symmetry: _Symmetry) -> Word:
     total = abs(lengths[0]) + abs(lengths[1]) + abs(lengths[2]) + abs(lengths[3]) + abs(lengths[4])
-    if not total < best.total + _TIE:
-        return best
+    return _choose(best, lengths, steering, symmetry, total) if total < best.total + _TIE else best
+
+
+@subroutine
+def _choose(best: Word, lengths: Five, steering: Five, symmetry: _Symmetry, total: float) -> Word:
     lengths, steering = _times(symmetry.gear, lengths), _times(symmetry.hand, steering)
     if symmetry.is_backward:
         lengths, steering = _reversed(lengths), _reversed(steering)
@@ -68,6 +72,7 @@ def _better(best: Word, lengths: Five, steering: Five, symmetry: _Symmetry) -> W
     return Word(best.lengths, best.steering, best.total, is_tied)
 
 
+@subroutine
 def _differ(word: Word, lengths: Five, steering: Five) -> bool:
     """Do two words of equal length begin in different ways?"""
     i = j = 0
@@ -84,13 +89,16 @@ def _forward(angle: float) -> float:
     return short_angle(angle + _ROUNDING - math.pi) + math.pi - _ROUNDING
 
 
+@subroutine
 def dubins(goal: Pose) -> Word:
     best = _NO_WORD
     for hand in (1.0, -1.0):
         x, y, yaw, symmetry = goal.x, hand * goal.y, hand * goal.yaw, _Symmetry(1.0, hand, False)
         span, angle = _polar(x - math.sin(yaw), y - 1 + math.cos(yaw))
         angle = angle if span > _ROUNDING else 0.0
-        best = _better(best, (_forward(angle), span, _forward(yaw - angle), 0.0, 0.0), _LSL, symmetry)
+        best = _better(
+            best, (_forward(angle), span, _forward(yaw - angle), 0.0, 0.0), _LSL, symmetry
+        )
         if span <= 4:
             middle = math.tau - 2 * math.asin(span / 4)
             first = _forward(angle + middle / 2)
@@ -105,63 +113,80 @@ def dubins(goal: Pose) -> Word:
     return Word(best.lengths, best.steering, best.total, best.is_tied or is_degenerate)
 
 
+@subroutine
 def reeds_shepp(goal: Pose) -> Word:
     """The formulas hold for lengths of either sign, so none of their solutions is ruled out."""
     best, cos, sin = _NO_WORD, math.cos(goal.yaw), math.sin(goal.yaw)
-    for case in range(8):
-        symmetry = _Symmetry(1.0 - 2 * (case >> 1 & 1), 1.0 - 2 * (case & 1), case >= 4)
+    for is_backward in (False, True):
         x, y = goal.x, goal.y
-        if symmetry.is_backward:
+        if is_backward:
             x, y = x * cos + y * sin, x * sin - y * cos
-        sign = symmetry.gear * symmetry.hand
-        x, y, yaw = symmetry.gear * x, symmetry.hand * y, sign * goal.yaw
-        best = _ending_left(best, x - sign * sin, y - 1 + cos, yaw, symmetry)
-        best = _ending_right(best, x + sign * sin, y - 1 - cos, yaw, symmetry)
+        for hand in (1.0, -1.0):
+            yaw, symmetry = hand * goal.yaw, _Symmetry(1.0, hand, is_backward)
+            best = _ending_left(best, x - hand * sin, hand * y - 1 + cos, yaw, symmetry)
+            best = _ending_right(best, x + hand * sin, hand * y - 1 - cos, yaw, symmetry)
     return best
 
 
-def _ending_left(best: Word, dx: float, dy: float, yaw: float, symmetry: _Symmetry) -> Word:
-    span, angle = _polar(dx, dy)
-    if not symmetry.is_backward:
-        best = _better(best, (angle, span, short_angle(yaw - angle), 0.0, 0.0), _LSL, symmetry)
-    if span <= 4:
-        middle = -2 * math.asin(span / 4)
-        first = short_angle(angle + middle / 2 + math.pi)
-        lengths = first, middle, short_angle(yaw - first + middle), 0.0, 0.0
-        best = _better(best, lengths, _LRL, symmetry)
-    if span >= 2:
-        line = math.sqrt(span * span - 4)
-        first = short_angle(angle + math.atan2(line, -2.0))
-        lengths = first, -_QUARTER, 2 - line, short_angle(yaw - _QUARTER - first), 0.0
-        best = _better(best, lengths, _LRSL, symmetry)
+@inline
+def _in_gear(
+    gear: float, angle: float, yaw: float, symmetry: _Symmetry
+) -> tuple[float, float, _Symmetry]:
+    """Swapping forward and reverse mirrors the goal in the y axis."""
+    mirrored = _Symmetry(gear, symmetry.hand, symmetry.is_backward)
+    return angle if gear > 0 else short_angle(math.pi - angle), gear * yaw, mirrored
+
+
+@subroutine
+def _ending_left(best: Word, dx: float, dy: float, last_yaw: float, forward: _Symmetry) -> Word:
+    span, bearing = _polar(dx, dy)
+    middle = -2 * math.asin(span / 4) if span <= 4 else 0.0
+    line = math.sqrt(max(span * span - 4, 0.0))
+    slope = math.atan(2.0 / line)
+    for gear in (1.0, -1.0):
+        angle, yaw, symmetry = _in_gear(gear, bearing, last_yaw, forward)
+        if not symmetry.is_backward:
+            best = _better(best, (angle, span, short_angle(yaw - angle), 0.0, 0.0), _LSL, symmetry)
+        if span <= 4:
+            first = short_angle(angle + middle / 2 + math.pi)
+            lengths = first, middle, short_angle(yaw - first + middle), 0.0, 0.0
+            best = _better(best, lengths, _LRL, symmetry)
+        if span >= 2:
+            first = short_angle(angle + slope + _QUARTER)
+            lengths = first, -_QUARTER, 2 - line, short_angle(yaw - _QUARTER - first), 0.0
+            best = _better(best, lengths, _LRSL, symmetry)
     return best
 
 
-def _ending_right(best: Word, dx: float, dy: float, yaw: float, symmetry: _Symmetry) -> Word:
-    span, angle = _polar(dx, dy)
-    if span >= 2:
-        first = short_angle(angle + _QUARTER)
-        lengths = first, -_QUARTER, 2 - span, short_angle(first + _QUARTER - yaw), 0.0
-        best = _better(best, lengths, _LRSR, symmetry)
-    if symmetry.is_backward:  # the rest read the same from either end
-        return best
-    if span >= 2:
-        line = math.sqrt(span * span - 4)
-        slope = math.atan2(2.0, line)
-        first = short_angle(angle + slope)
-        best = _better(best, (first, line, short_angle(first - yaw), 0.0, 0.0), _LSR, symmetry)
-        first = short_angle(angle + slope + _QUARTER)
-        lengths = first, -_QUARTER, 4 - line, -_QUARTER, short_angle(first - yaw)
-        best = _better(best, lengths, _LRSLR, symmetry)
-    else:
-        arc = math.acos((2 + span) / 4)
-        best = _better(best, _four_arcs(arc, -arc, angle, yaw), _LRLR, symmetry)
-    if 4 <= span * span <= 20:
-        arc = -math.acos((20 - span * span) / 16)
-        best = _better(best, _four_arcs(arc, arc, angle, yaw), _LRLR, symmetry)
+@subroutine
+def _ending_right(best: Word, dx: float, dy: float, last_yaw: float, forward: _Symmetry) -> Word:
+    span, bearing = _polar(dx, dy)
+    line = math.sqrt(max(span * span - 4, 0.0))
+    slope = 0.0 if forward.is_backward else math.atan(2.0 / line)
+    for gear in (1.0, -1.0):
+        angle, yaw, symmetry = _in_gear(gear, bearing, last_yaw, forward)
+        if span >= 2:
+            first = short_angle(angle + _QUARTER)
+            lengths = first, -_QUARTER, 2 - span, short_angle(first + _QUARTER - yaw), 0.0
+            best = _better(best, lengths, _LRSR, symmetry)
+        if symmetry.is_backward:  # the rest read the same from either end
+            continue
+        if span >= 2:
+            first = short_angle(angle + slope)
+            best = _better(best, (first, line, short_angle(first - yaw), 0.0, 0.0), _LSR, symmetry)
+            first = short_angle(angle + slope + _QUARTER)
+            lengths = first, -_QUARTER, 4 - line, -_QUARTER, short_angle(first - yaw)
+            best = _better(best, lengths, _LRSLR, symmetry)
+        else:
+            arc = math.acos((2 + span) / 4)
+            best = _better(best, _four_arcs(arc, -arc, angle, yaw), _LRLR, symmetry)
+        if 4 <= span * span <= 20:
+            arc = -math.acos((20 - span * span) / 16)
+            best = _better(best, _four_arcs(arc, arc, angle, yaw), _LRLR, symmetry)
     return best
 
 
+@subroutine
 def _four_arcs(second: float, third: float, angle: float, yaw: float) -> Five:
     """Given the middle two, turn the chain of four circles so that it ends at the last centre."""
     along = math.sin(second) - math.sin(second - third)

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
-from pathopt.core.jit import inline, virtual
+from pathopt.core.budget import Budget
+from pathopt.core.jit import inline, kernel, virtual
 from pathopt.cspaces.checker import Checker, Geometry
 from pathopt.cspaces.metric import Metric
 from pathopt.cspaces.outline import NO_RASTER, Outline
@@ -91,6 +93,15 @@ class VehicleGeometry(Geometry):
             pose = advance(pose, segment, 1.0)
         return True
 
+    def allows_arc(self, start: Vector, drive: float, turn: float) -> bool:
+        """For Python: is an arc free, given that it starts outside every obstacle?"""
+        start = inputs.point("start", start, 3)
+        return self._allows_arc(start, float(drive), float(turn), Checker(self, Budget()))
+
+    @kernel
+    def _allows_arc(self, start: Vector, drive: float, turn: float, checker: Checker) -> bool:
+        return self.allows_segment(pose_of(start), Segment(drive, turn, 0.0, 0.0), checker)
+
     def allows_segment(self, pose: Pose, segment: Segment, checker: Checker) -> bool:
         """Is a segment free, given that it starts outside every obstacle?"""
         travel = self.footprint.travel(segment)
@@ -121,7 +132,10 @@ class VehicleGeometry(Geometry):
         at_middle = self.gap(there, uncovered / 2 + 2 * self.touching)
         if at_middle < self.touching:
             return self._report(there, checker)
-        before, after = _Span(start, at_start, middle, at_middle), _Span(middle, at_middle, end, at_end)
+        before, after = (
+            _Span(start, at_start, middle, at_middle),
+            _Span(middle, at_middle, end, at_end),
+        )
         tighter, other = (before, after) if at_start < at_end else (after, before)
         if not self._covers(pose, segment, travel, tighter, checker):
             return False

@@ -5,6 +5,7 @@ import math
 import re
 import reprlib
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -89,17 +90,30 @@ class VehicleSpace(Space):
             reverses=self.reverse,
             slides=self.holonomic,
             reverse_cost=reverse_cost,
-            reversal_cost=inputs.non_negative("reversal_cost", 2 * self.size if reversal_cost is None else reversal_cost),
+            reversal_cost=inputs.non_negative(
+                "reversal_cost", 2 * self.size if reversal_cost is None else reversal_cost
+            ),
         )
         anchor, inner = _anchor(self.footprint)
         self.inner_radius, self.covers_origin = inner + world.robot_radius, not anchor.any()
         self.chart = Metric(*pose_chart(self.size))
         metric = self.chart if holonomic else SteeredMetric(self.steering)
         field, outline = field_of(world, reach + world.robot_radius), Footprint(self.footprint)
-        self.body = VehicleGeometry(world.bounds, metric, self.steering, outline, field, world.robot_radius, anchor)
+        self.body = VehicleGeometry(
+            world.bounds, metric, self.steering, outline, field, world.robot_radius, anchor
+        )
         super().__init__(self.body, check_cost=30)
         self.certifies = True
         self.own_cost = ManoeuvreCost(self.steering, Density(world, self.footprint))
+
+    @cached_property
+    def inner_circle(self) -> ObstacleSpace:
+        """The world of a round robot of the ``inner_radius``, which goes wherever the vehicle can."""
+        bare, margin = self.world.without_margin(), self.world.added_margin
+        assert isinstance(bare, ObstacleSpace)
+        circle = bare.with_radius(max(self.inner_radius - margin, 0)).with_margin(margin)
+        assert isinstance(circle, ObstacleSpace)
+        return circle
 
     def outlines(self, poses: ArrayLike) -> Any:
         """The (n, corners, 2) footprints at (n, 3) poses, in the world."""
@@ -141,7 +155,9 @@ class VehicleSpace(Space):
 
     def __repr__(self) -> str:
         kind = "car" if self.turning_radius else "differential drive"
-        return f"<VehicleSpace of a {'holonomic base' if self.holonomic else kind} in {self.world!r}>"
+        return (
+            f"<VehicleSpace of a {'holonomic base' if self.holonomic else kind} in {self.world!r}>"
+        )
 
 
 def corners_of(footprint: ArrayLike | str | None) -> Matrix:
@@ -171,7 +187,9 @@ def corners_of(footprint: ArrayLike | str | None) -> Matrix:
 def _as_json(text: str) -> str:
     """Nav2 also reads numbers such as .5 and +1, and people type round brackets."""
     text = text.translate(str.maketrans("()", "[]")).strip()
-    text = re.sub(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", lambda number: repr(float(number[0])), text)
+    text = re.sub(
+        r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", lambda number: repr(float(number[0])), text
+    )
     return text if re.match(r"\[\s*\[", text) else f"[{text}]"
 
 

@@ -13,7 +13,7 @@ from pathopt.cspaces.vehicles.curves import Five, dubins, reeds_shepp
 
 SEGMENTS = 5  # in a manoeuvre; those that it does not need have no length
 _STILL = 1e-9  # of the vehicle's size: a shorter drive is a rounding error, with no direction
-_NEGLIGIBLE = 1e-5  # of its size: shorter reversing is a rounding error too
+NEGLIGIBLE = 1e-5  # of its size: shorter reversing is a rounding error too
 
 
 class Manoeuvre(NamedTuple):
@@ -99,14 +99,14 @@ class Steering(Struct):
     @inline
     def gear(self, segment: Segment, before: int) -> int:
         """1 forward, or −1 in reverse. A segment that does not drive keeps the gear from before."""
-        if abs(segment.drive) < _NEGLIGIBLE * self.size:
+        if abs(segment.drive) < NEGLIGIBLE * self.size:
             return before
         return 1 if segment.drive > 0.0 else -1
 
     @inline
     def surcharge(self, segment: Segment, before: int) -> float:
         """What a segment costs beyond its length, after one in this gear."""
-        if segment.drive > -_NEGLIGIBLE * self.size:
+        if segment.drive > -NEGLIGIBLE * self.size:
             return 0.0
         return (1.0 - self.reverse_cost) * segment.drive + self.reversal_cost * (before > 0)
 
@@ -158,7 +158,9 @@ class SteeredMetric(Metric):
     def curved_interpolate(self, a: Vector, b: Vector, t: float, out: Vector) -> None:
         self.write_point(a, b, self.steering.manoeuvre(pose_of(a), pose_of(b)), t, out)
 
-    def write_point(self, a: Vector, b: Vector, manoeuvre: Manoeuvre, t: float, out: Vector) -> None:
+    def write_point(
+        self, a: Vector, b: Vector, manoeuvre: Manoeuvre, t: float, out: Vector
+    ) -> None:
         if t == 1.0:
             copy(b, out)
         else:

@@ -32,18 +32,23 @@ def run(task: str, space: CircleSpace, paths: Sequence[Matrix]) -> Measured:
     words += [*np.column_stack([space.centers, space.radii]).flat, len(paths)]
     for path in paths:
         words += [len(path), *path.flat]
-    output = _call([_driver(space.dimension)], " ".join(map(str, words)))
-    return Measured(*np.loadtxt(output.splitlines(), ndmin=2).T)
+    return Measured(*run_program(_SOURCE, words, f"-DDIMENSION={space.dimension}").T)
 
 
-def _driver(dimension: int) -> Path:
-    digest = hashlib.sha256(_SOURCE.read_bytes() + str(version()).encode()).hexdigest()[:12]
-    program = make_folder(cache.folder()) / f"ompl-driver-{dimension}d-{digest}"
+def run_program(source: Path, words: Sequence[object], *defines: str) -> Matrix:
+    """Build a program against OMPL, give it these words, and read the table that it prints."""
+    output = _call([_built(source, defines)], " ".join(map(str, words)))
+    return np.loadtxt(output.splitlines(), ndmin=2)
+
+
+def _built(source: Path, defines: Sequence[str]) -> Path:
+    digest = hashlib.sha256(source.read_bytes() + repr((version(), defines)).encode()).hexdigest()
+    program = make_folder(cache.folder()) / f"{source.stem}-{digest[:12]}"
     if not program.exists():
-        flags = ["-std=c++17", "-O3", "-march=native", f"-DDIMENSION={dimension}", "-pthread"]
+        flags = ["-std=c++17", "-O3", "-march=native", *defines, "-pthread"]
         flags += _pkg_config("--cflags-only-I", "--libs-only-L").split()
         with replacing(program) as draft:
-            _call(["c++", _SOURCE, *flags, "-lompl", "-o", draft])
+            _call(["c++", source, *flags, "-lompl", "-o", draft])
     return program
 
 

@@ -21,9 +21,13 @@ TimeLimit = Annotated[float | None, Option(help="The most seconds to take.")]
 Out = Annotated[
     Path | None,
     Option(
-        "--out", "-o", help="A .csv, .txt, .json or .npy file. Default: CSV on standard output."
+        "--out",
+        "-o",
+        help="A .csv, .txt, .json or .npy file, or .yaml for a nav_msgs/Path. Default: CSV on "
+        "standard output.",
     ),
 ]
+Frame = Annotated[str, Option(help="The frame_id of a nav_msgs/Path.")]
 Plot = Annotated[Path | None, Option(help="Draw to this .png, .pdf or .svg file.")]
 Json = Annotated[bool, Option("--json", help="Print the path and its figures as JSON.")]
 Figures = Annotated[bool, Option("--json", help="Print the figures as JSON.")]

@@ -1,15 +1,24 @@
 """``pathopt plan``."""
 
 from collections.abc import Callable
-from typing import Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from pathopt.cli import options
+from pathopt.cli.finishing import FinishingOptions
+from pathopt.cli.vehicle import CostOptions, VehicleOptions
 from pathopt.cli.world import SPACE_HELP, WorldOptions
 from pathopt.core.errors import PathoptError
 
+if TYPE_CHECKING:
+    from pathopt.core.arrays import Matrix
+    from pathopt.cspaces import Space
+    from pathopt.trajectory import Finishing
+
 _MOST_CHECKS = 5_000_000  # for a planner that is named
+_SPARE = 1.01  # times the braking distance
 
 
 def plan(
@@ -20,22 +29,33 @@ def plan(
     out: options.Out = None,
     plot: options.Plot = None,
     as_json: options.Json = False,
+    frame: options.Frame = "map",
     planner: Annotated[str, Option(help="auto, rrt-connect, rrt or prm.")] = "auto",
     margin: options.Margin = 0.0,
     seed: options.Seed = 0,
     max_checks: Annotated[int | None, Option(help="The most motion checks to make.")] = None,
     time_limit: options.TimeLimit = None,
+    finish: FinishingOptions,
     world: WorldOptions,
+    vehicle: VehicleOptions,
+    costs: CostOptions,
 ) -> None:
-    """Find a free path: the shortest, in the plane. Pipe any other to `pathopt smooth -`."""
+    """Find a free path: the shortest, in the plane.
+
+    It is smoothed too for a vehicle, under a cost, or if it is to be rounded or timed. Pipe any
+    other to `pathopt smooth -`.
+    """
+    import numpy as np
+
     from pathopt.cli import output
     from pathopt.cli.path_output import PathOutput
     from pathopt.core import inputs
     from pathopt.planners import PLANNERS, Plan, find_path
-    from pathopt.trajectory import Finishing
+    from pathopt.shortcut import smooth
 
-    destination = PathOutput(out, plot, as_json)
-    planners: dict[str, Callable[..., Plan]] = {"auto": find_path, **PLANNERS}
+    destination = PathOutput(out, plot, as_json, frame=frame)
+    finishing, cost = finish.parsed(for_nav2=destination.is_nav_path), costs.parsed()
+    planners: dict[str, Callable[..., Plan]] = {"auto": partial(find_path, cost=cost), **PLANNERS}
     run = inputs.choice("planner", planner, planners)
     a, goals = options.numbers("--start", start), [options.numbers("--goal", g) for g in goal]
     if len(goals) > 1 and planner not in ("auto", "rrt-connect"):
@@ -43,16 +63,36 @@ def plan(
     if max_checks is None and planner != "auto":
         max_checks = _MOST_CHECKS
     output.announce_compiling()
-    loaded = world.load(space)
+    plain = vehicle.placed_in(world.load(space))
+    destination.require_fit(plain)
+    wide, b = plain.with_margin(margin), goals if goals[1:] else goals[0]
     with output.busy("Planning"):
-        found = run(
-            loaded.with_margin(margin),
-            a,
-            goals if goals[1:] else goals[0],
-            seed=seed,
-            max_checks=max_checks,
-            time_limit=time_limit,
+        lead_in = _lead_in(wide, a, finishing)
+        found = run(wide, lead_in[-1], b, seed=seed, max_checks=max_checks, time_limit=time_limit)
+        path, checks = found.path, found.motion_checks
+        if cost or wide.own_cost or finishing.rounds:
+            result = smooth(path, wide, cost=cost, seed=seed, time_limit=time_limit)
+            path, checks = result.path, checks + result.motion_checks
+        path = np.vstack([lead_in[:-1], path])
+        finished = finishing.apply(path, wide, through=lead_in[1:])
+    figures = {"length": plain.length(path), "motion_checks": checks}
+    destination.write(plain, {"Planned": path}, finished, figures, f"{checks} checks", cost)
+
+
+def _lead_in(space: "Space", start: list[float], finishing: "Finishing") -> "Matrix":
+    """The start; and for a vehicle that is moving, the end of a line on which it can brake."""
+    import numpy as np
+
+    from pathopt.core import inputs
+    from pathopt.cspaces import VehicleSpace
+
+    first, speed = inputs.point("start", start, space.dimension), finishing.start_speed
+    if not (speed and isinstance(space, VehicleSpace) and space.valid(first)[0]):
+        return first[None]
+    deceleration = inputs.positive("max_acceleration", np.min(finishing.max_acceleration or 0))
+    braking = _SPARE * speed * abs(speed) / (2 * deceleration)
+    if not space.motions_valid(first, last := space.ahead(first, braking))[0]:
+        raise PathoptError(
+            f"at --start-speed {speed:g}, there is no room to brake within {abs(braking):.3g}"
         )
-    figures = {"length": found.length, "motion_checks": found.motion_checks}
-    as_it_is, note = Finishing().apply(found.path, loaded), f"{found.motion_checks} checks"
-    destination.write(loaded, {"Planned": found.path}, as_it_is, figures, note)
+    return np.array([first, last])

@@ -7,14 +7,23 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from pathopt.cli import options
+from pathopt.cli.finishing import FinishingOptions
+from pathopt.cli.vehicle import CostOptions, VehicleOptions
 from pathopt.cli.world import SPACE_HELP, WorldOptions
 from pathopt.core.errors import PathoptError
 
 if TYPE_CHECKING:
     from pathopt.shortcut import Method
-    from pathopt.trajectory import Finishing
 
-_FIGURES = ("length", "motion_checks", "state_checks", "certified", "repaired", "stop_reason")
+_FIGURES = (
+    "length",
+    "cost",
+    "motion_checks",
+    "state_checks",
+    "certified",
+    "repaired",
+    "stop_reason",
+)
 _FOR_BLENDS = 0.3  # of a corridor, if the corners are to be rounded
 _PATH_HELP = "A table, JSON, .npy, a ROS message, GeoJSON or WKT; - for standard input."
 _KEEP_HELP = "Waypoints to pass through, from 0; ranges such as 3-7; or all."
@@ -43,31 +52,6 @@ class SearchOptions:
         )
 
 
-@dataclass(frozen=True)
-class FinishingOptions:
-    """What is done to the short path."""
-
-    rounded: Annotated[
-        bool | None, Option("--round/--no-round", help="Round the corners. Default: if timed.")
-    ] = None
-    step: Annotated[float | None, Option(help="Add points, at most this far apart.")] = None
-    headings: Annotated[bool, Option("--headings", help="Add a column of headings.")] = False
-    max_velocity: Annotated[
-        str | None, Option(metavar="V…", help="Time the path: one limit, or one each.")
-    ] = None
-    max_acceleration: Annotated[str | None, Option(metavar="A…")] = None
-    dt: Annotated[float | None, Option(help="Seconds between timed rows. Default: 0.01.")] = None
-
-    def parsed(self) -> "Finishing":
-        from pathopt.trajectory import Finishing
-
-        values = dict(vars(self))
-        for name in ("max_velocity", "max_acceleration"):
-            if values[name] is not None:
-                values[name] = options.numbers(f"--{name.replace('_', '-')}", values[name])
-        return Finishing(**values)
-
-
 def smooth(
     path: Annotated[str, Argument(help=_PATH_HELP)],
     space: Annotated[list[str], Option(help=SPACE_HELP)],
@@ -78,6 +62,7 @@ def smooth(
     out: options.Out = None,
     plot: options.Plot = None,
     as_json: options.Json = False,
+    frame: options.Frame = "map",
     animate: Annotated[Path | None, Option(help="In the plane: film the run to this .gif.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="I…", help=_KEEP_HELP)] = None,
     corridor: Annotated[
@@ -88,6 +73,8 @@ def smooth(
     search: SearchOptions,
     finish: FinishingOptions,
     world: WorldOptions,
+    vehicle: VehicleOptions,
+    costs: CostOptions,
 ) -> None:
     """Shorten a path and prove it free; and round its corners and time it, if asked."""
     from pathopt import shortcut
@@ -97,10 +84,11 @@ def smooth(
 
     if path == "-" and "-" in space:
         raise PathoptError("only one of the path and the space can come from standard input")
-    method, finishing = search.chosen_method(), finish.parsed()
-    destination = PathOutput(out, plot, as_json, animate)
+    destination = PathOutput(out, plot, as_json, animate, frame)
+    method, finishing = search.chosen_method(), finish.parsed(for_nav2=destination.is_nav_path)
     output.announce_compiling()
-    plain = world.load(space)
+    plain, cost = vehicle.placed_in(world.load(space)), costs.parsed()
+    destination.require_fit(plain)
     wanted = [int(name) if name.isdecimal() else name for name in options.names(columns or "")]
     before, left_out = paths.read_path(path, paths.request(wanted, plain))
     kept = options.waypoints(keep or (), len(before))
@@ -108,9 +96,8 @@ def smooth(
     if animate and plain.dimension != 2:
         raise PathoptError("--animate is for a space of 2 dimensions")
     size = None
-    if (
-        corridor is not None and corridor >= 0 and finishing.rounds
-    ):  # a blend strays by under half its size
+    if corridor is not None and corridor >= 0 and finishing.rounds:
+        # A blend strays by under half its size.
         corridor, size = corridor * (1 - _FOR_BLENDS), 2 * _FOR_BLENDS * corridor
     with output.busy("Smoothing"):
         result = shortcut.smooth(
@@ -120,6 +107,7 @@ def smooth(
             seed=search.seed,
             max_checks=search.max_checks,
             time_limit=search.time_limit,
+            cost=cost,
             keep=kept,
             corridor=corridor,
             watch=frames.append if animate else None,
@@ -127,7 +115,7 @@ def smooth(
         finished = finishing.apply(result.path, wide, through=before[kept], size=size)
     figures = {name: getattr(result, name) for name in _FIGURES}
     figures |= {"input_length": plain.length(before), "columns_left_out": left_out}
-    if finish.rounded or finished.trajectory:
+    if finished.curve:
         figures["length"] = plain.length(finished.path)
     note = f"{result.motion_checks} checks; stopped: {result.stop_reason}"
     note += "; proven free" if result.certified else ""
@@ -137,5 +125,7 @@ def smooth(
         else ""
     )
     note += f"\nColumns left out: {', '.join(left_out)}" if left_out else ""
-    destination.write(plain, {"Before": before, "After": finished.path}, finished, figures, note)
+    destination.write(
+        plain, {"Before": before, "After": finished.path}, finished, figures, note, cost
+    )
     destination.animate(plain, frames)

@@ -7,15 +7,19 @@ from pathopt.core import lazy
 if TYPE_CHECKING:
     from pathopt.formats.arms import load_arm, load_robot, load_scene
     from pathopt.formats.paths import load_path, save_path
+    from pathopt.formats.paths.nav_path import save_nav_path
     from pathopt.formats.paths.trajectory import save_trajectory
     from pathopt.formats.policy import load_policy, save_policy
     from pathopt.formats.pomdp.models import load_pomdp, save_pomdp
     from pathopt.formats.pomdp.policies import load_vectors, save_vectors
     from pathopt.formats.rddl import load_rddl
     from pathopt.formats.spaces import load_space
+    from pathopt.formats.spaces.nav2 import load_cost_map, load_nav2_robot, load_speed_mask
 
 __all__ = [
     "load_arm",
+    "load_cost_map",
+    "load_nav2_robot",
     "load_path",
     "load_policy",
     "load_pomdp",
@@ -23,7 +27,9 @@ __all__ = [
     "load_robot",
     "load_scene",
     "load_space",
+    "load_speed_mask",
     "load_vectors",
+    "save_nav_path",
     "save_path",
     "save_policy",
     "save_pomdp",
@@ -42,6 +48,8 @@ __getattr__ = lazy.loader(
         "pomdp.policies": ["load_vectors", "save_vectors"],
         "rddl": ["load_rddl"],
         "spaces": ["load_space"],
+        "spaces.nav2": ["load_cost_map", "load_nav2_robot", "load_speed_mask"],
+        "paths.nav_path": ["save_nav_path"],
         "paths.trajectory": ["save_trajectory"],
     },
 )

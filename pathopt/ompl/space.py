@@ -68,7 +68,7 @@ class OmplSpace(Space):
         parts = [Subspace(_KINDS[leaf.getType()], len(_bounds(leaf)), w) for leaf, w in leaves]
         metric: Metric = CompoundMetric(parts)
         if not _is_weighted_sum(self.states.space):
-            metric = _OmplMetric(self.states, metric)
+            metric = _curved_metric(self.states, metric)
         elif parts == [Subspace(VECTOR, len(bounds), 1.0)]:
             metric = euclidean(len(bounds))
         box = inputs.finite("the bounds", bounds)
@@ -236,6 +236,15 @@ class _OmplMetric(Metric):
     @interpreted
     def _interpolated(self, k: int) -> float:
         return float(self.states.space.getValueAddressAtIndex(self.states.third, k))
+
+
+def _curved_metric(states: _ScratchStates, chart: Metric) -> Metric:
+    ompls, kind = _OmplMetric(states, chart), type(states.space)
+    if kind not in (base.DubinsStateSpace, base.ReedsSheppStateSpace):
+        return ompls
+    from pathopt.ompl.cars import car_metric  # which other spaces need not compile
+
+    return car_metric(ompls, chart, reverses=kind is base.ReedsSheppStateSpace)
 
 
 def ready(si: Any) -> Any:

@@ -8,6 +8,7 @@ from pathopt.plot.curves import plot_convergence, plot_mean, plot_timing
 from pathopt.plot.diagram import plot_diagram
 from pathopt.plot.policy import plot_policy
 from pathopt.plot.values import plot_bounds, plot_values
+from pathopt.plot.vehicle import plot_cost, plot_vehicle
 from pathopt.plot.world import plot_path, plot_roadmap, plot_space, plot_stages, plot_tree
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "plot_bounds",
     "plot_chance",
     "plot_convergence",
+    "plot_cost",
     "plot_diagram",
     "plot_joint",
     "plot_mean",
@@ -32,4 +34,5 @@ __all__ = [
     "plot_tree",
     "plot_utility",
     "plot_values",
+    "plot_vehicle",
 ]

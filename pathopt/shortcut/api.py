@@ -157,9 +157,7 @@ def _job(
         inputs.function("cost", cost)
     radius = None if corridor is None else inputs.non_negative("corridor", corridor)
     status = ASSUMED_VALID if assume_valid else NOT_CHECKED
-    return Job(
-        space, as_method(method), seed, limits, cost, known, status, radius
-    )
+    return Job(space, as_method(method), seed, limits, cost, known, status, radius)
 
 
 def _batch(paths: list[Any], space: Space, keep: Indices, first: int | None) -> Batch:

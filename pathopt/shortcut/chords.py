@@ -60,7 +60,7 @@ def appraise_chords(
         raise PathoptError(f"chords need a path of some length, and up to {_MOST_PLACES} places")
     rule, chord = as_method(method).rule(Task(space, known, Budget(), None)), Candidate(dimension)
     chord.move_index = rule.moves.names.index("corner") if "corner" in rule.moves.names else 0
-    route, objective = Route(metric), Objective(None, metric, Budget())
+    route, objective = Route(metric), Objective(None, space, Budget())
     _load(route, points.copy(), np.zeros(len(points), np.bool_), objective)
     along, (chance, utility) = np.empty((places, dimension)), np.full((2, places, places), np.nan)
     _fill(rule.utility, route.whole, objective, chord, along, chance, utility)

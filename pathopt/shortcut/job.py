@@ -113,7 +113,9 @@ class Job(NamedTuple):
         settings = (self.method, self.cost, aim, checks is None, seconds is None, states is None)
         reusable = budget is None and not corridor.is_active and self._is_reusable()
         idle = (_IDLE_SMOOTHERS.take(self.space) if reusable else None) or {}
-        smoother = (idle.pop(settings, None) if reusable else None) or self._smoother(batch, budget, corridor, aim)
+        smoother = (idle.pop(settings, None) if reusable else None) or self._smoother(
+            batch, budget, corridor, aim
+        )
         if self.limits != _NO_LIMITS or budget is not None:
             smoother.budget.limit(checks, seconds, states)
         reports, loop = np.zeros(len(batch.ends), REPORT), smoother.loop
@@ -143,7 +145,9 @@ class Job(NamedTuple):
         frozen = type(self.method) in ALL_METHODS.values() and (
             model is None or type(model) is Model
         )
-        return frozen and not callable(self.cost) and self.watch is None and not len(self.infeasible)
+        return (
+            frozen and not callable(self.cost) and self.watch is None and not len(self.infeasible)
+        )
 
     def _smoother(
         self, batch: Batch, budget: Budget | None, corridor: Corridor, aim: int

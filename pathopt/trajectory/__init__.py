@@ -6,6 +6,7 @@ from pathopt.trajectory.polylines import headings, resample, unwrap
 from pathopt.trajectory.rounding import round_corners
 from pathopt.trajectory.safety import Navigation, SafePath, shortest_safe_path
 from pathopt.trajectory.timing import Samples, Trajectory, timed
+from pathopt.trajectory.track import Track
 
 __all__ = [
     "Curve",
@@ -14,6 +15,7 @@ __all__ = [
     "Navigation",
     "SafePath",
     "Samples",
+    "Track",
     "Trajectory",
     "headings",
     "resample",

@@ -60,12 +60,14 @@ class Curve:
         path: (n, d) points on the curve, as a fine polyline whose own edges are free too.
         stops: the values of s at which a robot must be at rest: the ends, and each sharp corner.
         certified: whether the whole curve is proven free.
+        size: of the holonomic base whose poses these are, if they are.
     """
 
     pieces: Sequence[Piece] = field(repr=False)
     path: Matrix = field(repr=False)
     stops: Vector
     certified: bool
+    size: float | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         knots = np.append(0, np.cumsum([piece.span for piece in self.pieces]))

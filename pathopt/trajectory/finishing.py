@@ -1,7 +1,7 @@
 """The steps from a short path to a table for a controller, in one call."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -9,11 +9,12 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Floats, Matrix
 from pathopt.core.errors import PathoptError
 from pathopt.core.extras import require
-from pathopt.cspaces import Space
+from pathopt.cspaces import Space, VehicleSpace
 from pathopt.trajectory.curve import Curve
 from pathopt.trajectory.polylines import headings, resample
 from pathopt.trajectory.rounding import round_corners
 from pathopt.trajectory.timing import Trajectory, timed
+from pathopt.trajectory.track import Track
 
 _DT = 0.01
 
@@ -31,7 +32,7 @@ class Finished(NamedTuple):
 
     path: Matrix
     columns: dict[str, Floats]
-    curve: Curve | None
+    curve: Curve | Track | None
     trajectory: Trajectory | None
 
 
@@ -44,7 +45,12 @@ class Finishing:
         step: add points that are at most this far apart.
         headings: add the direction of travel.
         max_velocity: one limit, or (d,) limits, in units a second. It asks for timing.
-        max_acceleration: likewise, in units a second squared.
+        max_speed: the overall limit, which asks for timing instead. It and the next four are as
+            for `timed`.
+        max_acceleration: in units a second squared.
+        max_yaw_rate: in radians a second.
+        max_lateral_acceleration: across the path.
+        start_speed: along the path.
         dt: the seconds between timed rows; 0.01 by default.
     """
 
@@ -52,42 +58,63 @@ class Finishing:
     step: float | None = None
     headings: bool = False
     max_velocity: ArrayLike | None = None
+    max_speed: float | None = None
     max_acceleration: ArrayLike | None = None
+    max_yaw_rate: float | None = None
+    max_lateral_acceleration: float | None = None
+    start_speed: float = 0.0
     dt: float | None = None
 
     def __post_init__(self) -> None:
-        if self.max_velocity is None and self.max_acceleration is None and self.dt is None:
+        if not self._limits and self.dt is None:
             return
-        if self.max_velocity is None or self.max_acceleration is None:
+        if (self.max_velocity is None) == (self.max_speed is None) or self.max_acceleration is None:
             raise PathoptError(
-                "timing needs both --max-velocity and --max-acceleration (in Python, max_velocity= "
-                "and max_acceleration=)"
+                "timing needs both --max-velocity and --max-acceleration, or both --max-speed and "
+                "--max-acceleration (in Python, max_velocity=, max_speed= and max_acceleration=)"
             )
         if self.step is not None:
             raise PathoptError("a timed path has a row every dt seconds, so give no --step")
         inputs.positive("dt", _DT if self.dt is None else self.dt)
-        require("toppra", extra="timing")
+        if self.max_velocity is not None:
+            require("toppra", extra="timing")
+
+    @property
+    def _limits(self) -> dict[str, Any]:
+        """The arguments for `timed` that were given."""
+        given = {
+            n: value
+            for n, value in vars(self).items()
+            if n.startswith("max_") and value is not None
+        }
+        return given | ({"start_speed": self.start_speed} if self.start_speed else {})
 
     @property
     def rounds(self) -> bool:
         """Whether it rounds the corners."""
-        return self.max_velocity is not None if self.rounded is None else self.rounded
+        return bool(self._limits) if self.rounded is None else self.rounded
 
     def apply(
         self, path: ArrayLike, space: Space, *, through: ArrayLike = (), size: float | None = None
     ) -> Finished:
         """Finish a free (n, d) path. ``through`` and ``size`` are those of `round_corners`."""
-        velocity, acceleration, motion = self.max_velocity, self.max_acceleration, None
         curve = round_corners(path, space, size=size, through=through) if self.rounds else None
-        points = curve.path if curve else inputs.floats("path", path)
-        if velocity is None or acceleration is None:
-            points = points if self.step is None else resample(points, space, step=self.step)
-            columns = {"position": points}
-        else:
-            motion = timed(
-                curve or points, space, max_velocity=velocity, max_acceleration=acceleration
-            )
+        points, motion = curve.path if curve else inputs.floats("path", path), None
+        if self._limits:
+            motion = timed(curve or points, space, **self._limits)
             columns = motion.sample(self.dt or _DT)._asdict()
+        else:
+            points = points if self.step is None else _spaced(points, curve, space, self.step)
+            columns = {"position": points}
         if self.headings:
             columns["heading"] = motion.headings(columns["time"]) if motion else headings(points)
         return Finished(points, columns, curve, motion)
+
+
+def _spaced(points: Matrix, curve: Curve | Track | None, space: Space, step: float) -> Matrix:
+    """A vehicle's poses are even from one stop to the next. Other paths keep every waypoint."""
+    if isinstance(space, VehicleSpace) and not space.holonomic:
+        track = curve if isinstance(curve, Track) else round_corners(points, space, size=0)
+        assert isinstance(track, Track)
+        return track.spaced(step)
+    return resample(points, space, step=step)

@@ -6,6 +6,7 @@ there, so there is also an outside blend: two cubics that bulge out and pass thr
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,9 +18,11 @@ from pathopt.core.arrays import Flags, Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.metric import Metric
 from pathopt.cspaces.space import Space, require_space
+from pathopt.cspaces.vehicles import VehicleSpace
 from pathopt.trajectory.corners import corner_rows, saved_precision
 from pathopt.trajectory.curve import Curve, Piece
 from pathopt.trajectory.polylines import as_path, unwrap, wrapped
+from pathopt.trajectory.track import Track, free_track
 
 _TURN_BACK = math.cos(math.radians(150))  # sharper corners are quicker taken by stopping
 _SIZES = 0.7 ** np.arange(20)
@@ -34,8 +37,10 @@ _JITTER = 1e-8  # of the path's size: a smaller kink is no corner, if the edge p
 
 def round_corners(
     path: ArrayLike, space: Space, *, size: float | None = None, through: ArrayLike = ()
-) -> Curve:
+) -> Curve | Track:
     """Replace a path's corners by checked blends. A corner with no room for one becomes a stop.
+
+    A differential drive gets arcs in place of turns on the spot, and a car's path has no corners.
 
     Args:
         path: (n, d) waypoints, whose edges must be free.
@@ -48,16 +53,19 @@ def round_corners(
     [4.5, 1.5]
     """
     points = as_path(path, require_space(space))
+    most = math.inf if size is None else inputs.non_negative("size", size)
+    exactly = inputs.points("through", through, space.dimension)
+    if isinstance(space, VehicleSpace) and not space.holonomic:
+        return free_track(np.vstack([points, points[-1:]]), space).rounded(space, most, exactly)
     if type(space.geometry.metric) is not Metric:
         raise PathoptError("corners can be rounded only in a space whose motions are straight")
     checker = _CurveChecker(space, space.length(points))
     for i in np.flatnonzero(~checker.free(space, points)):
         fault = space.describe_invalid_path(points[i : i + 2])
         raise PathoptError(f"segment {i} of the path {fault}; smooth repairs that")
-    kept = _among(points, inputs.points("through", through, space.dimension))
-    most = math.inf if size is None else inputs.non_negative("size", size)
-    found = corners(points, kept, space)
-    return join(checker.eased(found) if most else found, most, checker)
+    found = corners(points, _among(points, exactly), space)
+    curve = join(checker.eased(found) if most else found, most, checker)
+    return replace(curve, size=space.size) if isinstance(space, VehicleSpace) else curve
 
 
 class _BlendSite(NamedTuple):

@@ -1,10 +1,10 @@
-"""Time-optimal parameterisation of a curve, by TOPP-RA (Pham and Pham 2018).
+"""Time-optimal parameterisation of a curve; for each coordinate, by TOPP-RA (Pham and Pham 2018).
 
 Only the speed along the curve is chosen, so the robot follows exactly the curve that was checked.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,9 +17,12 @@ from pathopt.core.display import summary
 from pathopt.core.errors import PathoptError
 from pathopt.core.extras import require
 from pathopt.cspaces.space import Space
+from pathopt.cspaces.vehicles import VehicleSpace
 from pathopt.trajectory.curve import Curve
 from pathopt.trajectory.polylines import as_path, require_few
 from pathopt.trajectory.rounding import corners, join
+from pathopt.trajectory.speed import SpeedLimits, fastest_rates
+from pathopt.trajectory.track import Track
 
 # Where a piece is divided: finely at its ends, where the robot may have to speed up or brake.
 _GRID = np.unique(
@@ -56,13 +59,13 @@ class Samples(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
-    """A timed motion that starts and ends at rest, as `timed` makes it.
+    """A timed motion that ends at rest, as `timed` makes it.
 
     Attributes:
         curve: the geometric path that it follows.
     """
 
-    curve: Curve
+    curve: Curve | Track
     _places: Vector = field(repr=False)  # s, between which s″ is constant
     _rates: Vector = field(repr=False)  # s′
     _times: Vector = field(repr=False)
@@ -118,24 +121,79 @@ class Trajectory:
 
 
 def timed(
-    route: Curve | ArrayLike,
+    route: Curve | Track | ArrayLike,
     space: Space | None = None,
     *,
-    max_velocity: ArrayLike,
     max_acceleration: ArrayLike,
+    max_velocity: ArrayLike | None = None,
+    max_speed: float | None = None,
+    max_yaw_rate: float | None = None,
+    max_lateral_acceleration: float | None = None,
+    start_speed: float = 0.0,
 ) -> Trajectory:
-    """Find the fastest motion along a route within the limits. Needs the `timing` extra.
+    """Find the fastest motion along a route within the limits.
+
+    Give ``max_velocity`` to limit each coordinate, as for an arm; that needs the `timing` extra.
+    Give ``max_speed`` to limit the robot as a whole, as for a mobile robot.
 
     Args:
-        route: a `Curve`, or an (n, d) path, on which the robot stops at each corner.
+        route: what `round_corners` gives, or an (n, d) path, on which the robot stops at each corner.
         space: a path's space. With it, angles go the short way round, and waypoints are merged
-            into one edge only where that edge is free.
+            into one edge only where that edge is free. A vehicle's path needs it.
+        max_acceleration: in units per second squared. With ``max_velocity``, one limit or (d,).
+            With ``max_speed``, the limit overall; or along the path, if sideways has its own.
         max_velocity: one limit or (d,), for each coordinate, in its units per second.
-        max_acceleration: one limit or (d,), in units per second squared.
+        max_speed: the limit overall, in units per second.
+        max_yaw_rate: in radians per second. For a round robot, it limits how fast its course turns.
+        max_lateral_acceleration: across the path.
+        start_speed: along the path; negative if a vehicle is reversing.
+
+    >>> round(timed([(0, 0), (3, 4)], max_speed=1, max_acceleration=0.5).duration, 2)
+    7.0
     """
-    if not isinstance(route, Curve):
-        points = as_path(route, space)
-        route = join(corners(points, np.zeros(len(points), np.bool_), space))
+    if (max_velocity is None) == (max_speed is None):
+        raise PathoptError("give either max_velocity, for each coordinate, or max_speed, overall")
+    curve = _as_curve(route, space)
+    if max_speed is not None:
+        acceleration = float(_limit("with max_speed, max_acceleration", max_acceleration, 1)[0])
+        limits = SpeedLimits(
+            max_speed, acceleration, max_yaw_rate, max_lateral_acceleration, start_speed
+        )
+        return _within_speed(curve, limits)
+    if isinstance(curve, Track) or max_yaw_rate or max_lateral_acceleration or start_speed:
+        raise PathoptError(
+            "a vehicle, max_yaw_rate, max_lateral_acceleration and start_speed need max_speed, in "
+            "place of max_velocity"
+        )
+    assert max_velocity is not None
+    return _within_velocity(curve, max_velocity, max_acceleration)
+
+
+def _as_curve(route: Curve | Track | ArrayLike, space: Space | None) -> Curve | Track:
+    if isinstance(route, Curve | Track):
+        return route
+    points = as_path(route, space)
+    if isinstance(space, VehicleSpace) and not space.holonomic:
+        return Track.of(np.vstack([points, points[-1:]]), space)
+    curve = join(corners(points, np.zeros(len(points), np.bool_), space))
+    return replace(curve, size=space.size) if isinstance(space, VehicleSpace) else curve
+
+
+def _within_speed(curve: Curve | Track, limits: SpeedLimits) -> Trajectory:
+    if curve.end == 0 and not limits.start_speed:
+        return Trajectory(curve, np.zeros(2), np.zeros(2), np.zeros(2))
+    return _trajectory(curve, *fastest_rates(curve, limits))
+
+
+def _trajectory(curve: Curve | Track, places: Vector, rates: Vector) -> Trajectory:
+    means = (rates[:-1] + rates[1:]) / 2  # 0 between two sections, which takes no time
+    times = np.append(0, np.cumsum(np.diff(places) / np.where(means > 0, means, np.inf)))
+    return Trajectory(curve, places, rates, times)
+
+
+def _within_velocity(
+    route: Curve, max_velocity: ArrayLike, max_acceleration: ArrayLike
+) -> Trajectory:
     limits = _KinematicLimits(
         _limit("max_velocity", max_velocity, route.path.shape[1]),
         _limit("max_acceleration", max_acceleration, route.path.shape[1]),
@@ -148,9 +206,7 @@ def timed(
         if end - start > _SAME_STOP * route.end
     ]
     places, rates = map(np.concatenate, zip(*sections, strict=True))
-    means = (rates[:-1] + rates[1:]) / 2  # 0 between two sections, which takes no time
-    times = np.append(0, np.cumsum(np.diff(places) / np.where(means > 0, means, np.inf)))
-    return Trajectory(route, places, rates, times)
+    return _trajectory(route, places, rates)
 
 
 class _KinematicLimits(NamedTuple):

@@ -11,9 +11,9 @@ from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.errors import PrecisionError
 from pathopt.cspaces.balltree import BallTree
 from pathopt.cspaces.outline import Outline
+from pathopt.cspaces.plane.capsules import Capsules
 from pathopt.cspaces.robots import PointRobot, RoundRobot
 from pathopt.cspaces.space import ObstacleSpace, Space
-from pathopt.cspaces.plane.capsules import Capsules
 from pathopt.planners.plane.mesh import Mesh
 from pathopt.planners.plane.polyanya import Polyanya
 from pathopt.planners.plane.search import COLLIDES, DISCONNECTED, FOUND, UNLOCATED, Search

@@ -12,8 +12,8 @@ import numpy as np
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.jit import inline, kernel
 from pathopt.cspaces.checker import FULL, Geometry
-from pathopt.planners.plane import tangent_graph
 from pathopt.cspaces.plane.capsules import Capsules
+from pathopt.planners.plane import tangent_graph
 from pathopt.planners.plane.directions import wrapped
 from pathopt.planners.plane.search import BLOCKED, COLLIDES, DISCONNECTED, LATE, UNFINISHED, Search
 from pathopt.planners.plane.tangent_graph import FREE, GOAL, NOWHERE, START, UNKNOWN, TangentGraph

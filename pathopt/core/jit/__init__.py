@@ -2,7 +2,14 @@
 
 from pathopt.core.jit.checks import is_user_code
 from pathopt.core.jit.cpu import describe_cpu
-from pathopt.core.jit.decorators import inline, kernel, on_compiling, unrolled, working_time
+from pathopt.core.jit.decorators import (
+    inline,
+    kernel,
+    on_compiling,
+    subroutine,
+    unrolled,
+    working_time,
+)
 from pathopt.core.jit.struct import Struct, interpreted, virtual
 
 __all__ = [
@@ -13,6 +20,7 @@ __all__ = [
     "is_user_code",
     "kernel",
     "on_compiling",
+    "subroutine",
     "unrolled",
     "virtual",
     "working_time",

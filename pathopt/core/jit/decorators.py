@@ -82,12 +82,17 @@ def dispatcher(function: Callable[..., Any], **options: bool) -> Any:
     return compiled
 
 
-def inline(function: F) -> F:
-    """Let kernels call a small function, or a method of a struct, at no cost."""
+def subroutine(function: F) -> F:
+    """Let kernels call a function. A struct's methods need no decorator for that."""
     dependencies.register(function)
     calls.add_function(function)
-    vars(function)["inline"] = True
     return function
+
+
+def inline(function: F) -> F:
+    """Let kernels call a small function, or a method of a struct, at no cost."""
+    vars(function)["inline"] = True
+    return subroutine(function)
 
 
 def unrolled(function: F) -> F:

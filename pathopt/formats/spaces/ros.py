@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, FiniteFloat
 
-from pathopt.core.arrays import FlagMatrix
+from pathopt.core.arrays import FlagMatrix, Matrix
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.grids import MOST_CELLS, require_size
 from pathopt.formats import documents
@@ -23,6 +23,7 @@ _IMAGES = ["PPM", "PNG", "BMP", "JPEG", "TIFF", "GIF"]  # none of these runs ano
 _UNKNOWN = 205  # the grey that map savers write for an unknown cell
 _PNG_BIT_DEPTH = 24  # the byte of a PNG file that holds it
 
+Origin = tuple[float, float, float]
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Mode = Annotated[Literal["trinary", "scale", "raw"], BeforeValidator(lambda m: str(m).lower())]
 # Map savers write nan if the map's orientation was never set.
@@ -59,6 +60,23 @@ def read(document: Any, text: str, folder: Path, unknown_is_free: bool) -> Obsta
         blocked[~opaque] = not unknown_is_free
     # An image's first row is the map's last.
     return ObstacleLayer(grid=OccupancyGrid(blocked[::-1], settings.resolution, settings.origin))
+
+
+def read_values(document: Any, text: str, folder: Path) -> tuple[Matrix, float, Origin]:
+    """A map's cells as Nav2 publishes them, from 0 to 100 or NaN; its resolution; and its origin."""
+    settings = documents.validate(_RosMapFile, document, text)
+    ((levels, white), *_), opaque = _pixels(folder / settings.image)
+    greys = np.arange(white + 1) / white
+    free, occupied = _classify(greys, settings)
+    between = np.full(len(greys), np.nan)
+    if settings.mode == "raw":
+        between = np.where(np.rint(greys * 255) <= 100, np.rint(greys * 255), np.nan)
+    elif settings.mode == "scale" and settings.occupied_thresh > settings.free_thresh:
+        shares = (greys if settings.negate else 1 - greys) - settings.free_thresh
+        between = np.rint(100 * shares / (settings.occupied_thresh - settings.free_thresh))
+    values = np.select([free, occupied], [0, 100], between)[levels]
+    values[~opaque & (settings.mode != "raw")] = np.nan
+    return values[::-1], settings.resolution, settings.origin
 
 
 def _classify(greys: Any, settings: _RosMapFile) -> tuple[FlagMatrix, FlagMatrix]:

@@ -16,7 +16,8 @@ from pathopt.shortcut.beliefs.learned import LEARNING_RATE, LearnedBelief
 from pathopt.shortcut.beliefs.model import Model
 from pathopt.shortcut.methods.method import Task
 from pathopt.shortcut.methods.settings import FEW_PUSH_OUTS, Settings
-from pathopt.shortcut.moves import Bend, CornerCut, Detour, Move, Oblique, Partial, Removal
+from pathopt.shortcut.moves import Bend, CornerCut, Detour, Move, Oblique, Partial, Perturb, Removal
+from pathopt.shortcut.path.objective import has_compiled_cost
 from pathopt.shortcut.recording.smoothed import Smoothed
 from pathopt.shortcut.selection.discount import FailureDiscount
 from pathopt.shortcut.selection.prices import Prices
@@ -34,6 +35,10 @@ MOVES = (
 )
 
 _MODEL_FREE_PRICE, _MODEL_FREE_FAILURES, _MODEL_FREE_PATIENCE = 2e-3, 20, 20
+
+# Under a compiled cost: the price of a check, and the draws after which the search stops.
+_FOR_A_VEHICLE, _FOR_A_DISC = (1e-4, 50), (3e-5, 100)
+_PRICED_FAILURES = 50
 
 _WINDOW = 32  # waypoints
 _REMEMBERED = 4096  # collisions
@@ -101,6 +106,8 @@ class Learned:
 
     def rule(self, task: Task) -> Rule:
         """Build the decision rule for one thread."""
+        if self.moves is MOVES and has_compiled_cost(task.space, task.cost):
+            return self._under_a_compiled_cost(task)
         settings = Settings.of(task, self.price, self.draws, not isinstance(self.model, Model))
         parts = self._without_model() if self.model is None else self._with_model(task, settings)
         return Rule(
@@ -111,6 +118,16 @@ class Learned:
             push_outs=FEW_PUSH_OUTS if self.model is None else settings.push_outs,
             window=_WINDOW,
         )
+
+    def _under_a_compiled_cost(self, task: Task) -> Rule:
+        """Scoring a candidate takes as long as checking it, so whatever would gain is tested."""
+        steers = task.space.own_cost is not None
+        moves = Removal(1), CornerCut(2), Perturb(4, steers=steers)
+        price, patience = _FOR_A_VEHICLE if steers else _FOR_A_DISC
+        prices = Prices(check=self.price or price, waypoint=3 * (self.price or price))
+        utility = Utility(LegBelief(), prices, FailureDiscount(len(moves), _PRICED_FAILURES))
+        threshold = AcceptanceThreshold.best_of(self.draws or 1, patience=patience)
+        return Rule(moves, utility, threshold, metric=task.space.geometry.metric, window=_WINDOW)
 
     def _without_model(self) -> tuple[Utility, AcceptanceThreshold]:
         price = self.price or _MODEL_FREE_PRICE

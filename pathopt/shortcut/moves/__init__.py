@@ -5,6 +5,7 @@ from pathopt.shortcut.moves.corner import CornerCut
 from pathopt.shortcut.moves.detour import Detour
 from pathopt.shortcut.moves.move import Move
 from pathopt.shortcut.moves.partial import Oblique, Partial
+from pathopt.shortcut.moves.perturb import Perturb
 from pathopt.shortcut.moves.removal import Removal
 from pathopt.shortcut.moves.uniform import UniformChord
 from pathopt.shortcut.moves.waypoints import WaypointChord
@@ -16,6 +17,7 @@ __all__ = [
     "Move",
     "Oblique",
     "Partial",
+    "Perturb",
     "Removal",
     "UniformChord",
     "WaypointChord",

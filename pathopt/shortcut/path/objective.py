@@ -18,6 +18,10 @@ Cost = Callable[[Vector, Vector], float]
 _STEPS = 20  # of the budget, that a compiled cost takes
 
 
+def has_compiled_cost(space: Space, cost: object) -> bool:
+    return isinstance(cost, Penalty) or (cost is None and space.own_cost is not None)
+
+
 class Objective(Struct):
     """The cost of an edge, which the search lowers."""
 

@@ -14,9 +14,12 @@ _TOTALS = ("checked", "cost", "states")  # the columns that only ever grow
 class Ledger:
     """The best path so far, and all the checks that have been made."""
 
-    def __init__(self, space: Space, path: Matrix, watch: Watch | None) -> None:
+    def __init__(
+        self, space: Space, path: Matrix, watch: Watch | None, cost: float | None = None
+    ) -> None:
         self.space, self.path, self.watch = space, path, watch
-        self.length = self.cost = space.length(path)
+        self.length = space.length(path)
+        self.cost = self.length if cost is None else cost
         self.motion_checks = self.state_checks = 0
         self._moves: list[str] = []
         self._infeasible = [path[:0]]

@@ -1,0 +1,47 @@
+"""The options that say what is done to a short path."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from pathopt.cli import options
+
+if TYPE_CHECKING:
+    from pathopt.trajectory import Finishing
+
+_NAV_PATH_STEP = 0.05  # metres
+
+
+@dataclass(frozen=True)
+class FinishingOptions:
+    """A group of options that ``plan`` and ``smooth`` share."""
+
+    rounded: Annotated[
+        bool | None, Option("--round/--no-round", help="Round the corners. Default: if timed.")
+    ] = None
+    step: Annotated[float | None, Option(help="Add points, at most this far apart.")] = None
+    headings: Annotated[bool, Option("--headings", help="Add a column of headings.")] = False
+    max_velocity: Annotated[
+        str | None,
+        Option(metavar="V…", help="Time the path: one limit, or one for each coordinate."),
+    ] = None
+    max_speed: Annotated[float | None, Option(help="Time the path: the overall limit.")] = None
+    max_acceleration: Annotated[str | None, Option(metavar="A…")] = None
+    max_yaw_rate: Annotated[float | None, Option(help="With --max-speed: radians a second.")] = None
+    max_lateral_acceleration: Annotated[float | None, Option(help="With --max-speed.")] = None
+    start_speed: Annotated[float, Option(help="With --max-speed: negative in reverse.")] = 0.0
+    dt: Annotated[float | None, Option(help="Seconds between timed rows. Default: 0.01.")] = None
+
+    def parsed(self, *, for_nav2: bool) -> "Finishing":
+        """Nav2's controllers want poses close together, and few turns on the spot."""
+        from pathopt.trajectory import Finishing
+
+        values = dict(vars(self))
+        for name in ("max_velocity", "max_acceleration"):
+            if values[name] is not None:
+                values[name] = options.numbers(f"--{name.replace('_', '-')}", values[name])
+        if for_nav2 and self.max_speed is None and self.max_velocity is None:
+            values["step"] = _NAV_PATH_STEP if self.step is None else self.step
+            values["rounded"] = self.rounded is not False
+        return Finishing(**values)

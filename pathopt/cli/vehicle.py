@@ -1,0 +1,83 @@
+"""The options that describe a mobile robot, and what its path should cost."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from pathopt.core.errors import PathoptError
+
+if TYPE_CHECKING:
+    from pathopt.cspaces import Space
+    from pathopt.cspaces.costs import Penalty
+
+
+@dataclass(frozen=True)
+class VehicleOptions:
+    """With any of these, a configuration is x, y and yaw. They take the place of a file's."""
+
+    footprint: Annotated[
+        str | None, Option(help='Vehicle: its corners, as in "[[0.5, 0.3], [-0.5, 0.3], …]".')
+    ] = None
+    turning_radius: Annotated[
+        float | None, Option(help="Vehicle: the least; 0 turns on the spot.")
+    ] = None
+    reverse: Annotated[
+        bool | None, Option("--reverse/--no-reverse", help="Vehicle: whether it may.")
+    ] = None
+    holonomic: Annotated[bool, Option("--holonomic", help="Vehicle: it may slide sideways.")] = (
+        False
+    )
+    nav2_params: Annotated[Path | None, Option(help="Vehicle: read it from Nav2's parameters.")] = (
+        None
+    )
+
+    def placed_in(self, world: "Space") -> "Space":
+        if self == VehicleOptions():
+            return world
+        from pathopt.cspaces import VehicleSpace
+        from pathopt.cspaces.space import ObstacleSpace
+        from pathopt.formats.spaces.nav2 import Nav2Robot, load_nav2_robot
+
+        robot = (
+            load_nav2_robot(self.nav2_params) if self.nav2_params else Nav2Robot(None, 0, 0, True)
+        )
+        if isinstance(world, ObstacleSpace) and not (world.robot_radius or self.footprint):
+            world = world.with_radius(robot.robot_radius)
+        turning_radius = 0 if self.holonomic else robot.turning_radius
+        return VehicleSpace(
+            world,
+            footprint=self.footprint or robot.footprint,
+            turning_radius=turning_radius if self.turning_radius is None else self.turning_radius,
+            reverse=robot.reverse if self.reverse is None else self.reverse,
+            holonomic=self.holonomic,
+        )
+
+
+@dataclass(frozen=True)
+class CostOptions:
+    """What is lowered instead of the length."""
+
+    clearance: Annotated[
+        float | None, Option(help="Keep this far from obstacles, where there is room.")
+    ] = None
+    cost_map: Annotated[Path | None, Option(help="A ROS map, whose darker cells cost more.")] = None
+    cost_weight: Annotated[float, Option(help="The greatest penalty of those two.")] = 3.0
+    speed_mask: Annotated[Path | None, Option(help="Nav2's, whose slow cells cost more.")] = None
+
+    def parsed(self) -> "Penalty | None":
+        if self.cost_map and self.speed_mask:
+            raise PathoptError("give either --cost-map or --speed-mask")
+        from pathopt import formats
+        from pathopt.shortcut import Clearance
+
+        cost: Penalty | None = None
+        if self.cost_map:
+            cost = formats.load_cost_map(self.cost_map, weight=self.cost_weight)
+        if self.speed_mask:
+            cost = formats.load_speed_mask(self.speed_mask)
+        if self.clearance is None:
+            return cost
+        clearance = Clearance(self.clearance, self.cost_weight)
+        return clearance + cost if cost else clearance

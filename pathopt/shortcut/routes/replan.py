@@ -1,0 +1,64 @@
+"""For a vehicle, or under a compiled cost: start from the planner's route, if that is cheaper."""
+
+from contextlib import suppress
+from itertools import pairwise
+
+import numpy as np
+
+from pathopt.core.arrays import Matrix
+from pathopt.core.budget import Budget
+from pathopt.core.errors import PathoptError
+from pathopt.core.jit import working_time
+from pathopt.cspaces.costs import NO_PENALTY, Penalty
+from pathopt.planners import find_path
+from pathopt.shortcut.job import Batch, Job
+from pathopt.shortcut.recording.ledger import Ledger
+from pathopt.shortcut.recording.smoothed import STOP_REASONS, Smoothed
+from pathopt.shortcut.smoother import FULLY_CHECKED
+from pathopt.shortcut.verification.laps import is_lap
+
+_MOST_CHECKS = 200_000  # of a planner's short motions, to improve on a path that is free
+_SHARE = 0.7  # of a time limit
+
+
+def replan_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
+    space, path, began = job.space, one.points, working_time()
+    stops = [0, *(np.flatnonzero(one.kept[1:-1]) + 1).tolist(), len(path) - 1]
+    stretches = [path[a : b + 1] for a, b in pairwise(stops)]
+    is_counted = job.limits.max_checks is not None or job.limits.max_state_checks is not None
+    if len(path) == 1 or is_counted or any(is_lap(stretch, space) for stretch in stretches):
+        return job.run(one, budget)[0]
+    penalty = job.cost if isinstance(job.cost, Penalty) else NO_PENALTY
+    ledger = Ledger(space, path, job.watch, penalty.of(path, space))
+    free = ledger.check(path) if job.is_unchecked else np.ones(len(path) - 1, np.bool_)
+    routes = [
+        _route(job, stretch, free[a:b].all(), penalty, began)
+        for stretch, (a, b) in zip(stretches, pairwise(stops), strict=True)
+    ]
+    job = job._replace(limits=job.limits.less(0, working_time() - began, 0))
+    pieces = [route for route in routes if route is not None]
+    if len(pieces) < len(routes):  # the search tries to mend it, and names the segment if it fails
+        return job.run(one, budget)[0]
+    route = np.concatenate([path[:1], *(piece[1:] for piece in pieces)])
+    kept = np.zeros(len(route), np.bool_)
+    kept[np.cumsum([len(piece) - 1 for piece in pieces])] = True
+    job = job._replace(input_status=FULLY_CHECKED, watch=job.watch and ledger.watch_run)
+    result = Smoothed(job.search(Batch.of(route, kept), budget), 0)
+    ledger.add_run(result)
+    ledger.improve(result.path, result.length, result.cost)
+    return ledger.result(STOP_REASONS.index(result.stop_reason), repaired=not free.all())
+
+
+def _route(
+    job: Job, stretch: Matrix, is_free: bool, penalty: Penalty, began: float
+) -> Matrix | None:
+    """The cheaper of a stretch and a new plan; or None, if there is no free one."""
+    routes = [stretch] if is_free else []
+    seconds = job.limits.share(_SHARE).less(0, working_time() - began, 0).time_limit
+    checks = _MOST_CHECKS if is_free else None
+    with suppress(PathoptError):
+        plan = find_path(
+            job.space, stretch[0], stretch[-1], time_limit=seconds, max_checks=checks, cost=penalty
+        )
+        routes.append(plan.path)
+    return min(routes, key=lambda route: penalty.of(route, job.space), default=None)
