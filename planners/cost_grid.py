@@ -118,9 +118,13 @@ class CostGrid(Struct):
                 node.is_settled = True
                 self._expand(index)
                 rest = self._to_target(node.x, node.y)
-                if rest < 2 * self.spacing and node.cost + rest * node.density < best:
-                    if self._sees(index, target[0], target[1]):
-                        best, found = node.cost + rest * node.density, index
+                total = node.cost + rest * node.density
+                if (
+                    rest < 2 * self.spacing
+                    and total < best
+                    and self._sees(index, target[0], target[1])
+                ):
+                    best, found = total, index
         self.frontier = self.queue.least_key()
         return found
 

@@ -85,6 +85,7 @@ class HybridAStar(Struct):
         """Set the resolution, the size and the direction of the next search."""
         steering, step = self.steering, _STEP * cell
         radius, gears = steering.turning_radius, (1, -1) if steering.reverses else (1,)
+        motions: list[tuple[float, float, float]]
         if radius:
             turn = min(step / radius, step / steering.size, math.pi / 6)
             motions = [
@@ -129,7 +130,7 @@ class HybridAStar(Struct):
 
     def _expand(self, index: int, targets: Matrix) -> None:
         node = self.nodes[index]
-        pose, cost, gear = Pose(node.x, node.y, node.yaw), node.cost, np.int64(node.gear)
+        pose, cost, gear = Pose(node.x, node.y, node.yaw), node.cost, int(np.int64(node.gear))
         for motion in range(len(self.motions)):
             for level in range(_HALVINGS + 1):
                 segment = self._segment(pose, motion, 0.5**level)

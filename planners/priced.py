@@ -1,6 +1,7 @@
 """Planning under a compiled cost in a plane world: for a vehicle, or for a round robot."""
 
 import math
+import weakref
 from collections.abc import Iterator
 from itertools import count, product
 from typing import NamedTuple
@@ -30,6 +31,13 @@ _NEARBY = np.array(list(product((-0.5, 0, 0.5), repeat=3)))  # in sizes, and rad
 
 _IDLE_GRIDS = ReusePool[tuple[Penalty, CostGrid]]()
 _IDLE_SEARCHES = ReusePool[tuple[Penalty, HybridAStar]]()
+_last_plans = weakref.WeakKeyDictionary[Space, tuple[Penalty, Matrix]]()
+
+
+def is_last_plan(space: Space, path: Matrix, penalty: Penalty) -> bool:
+    """If so, planning again between its ends would only give the same path."""
+    last = _last_plans.get(space)
+    return last is not None and last[0] == penalty and np.array_equal(last[1], path)
 
 
 def cheapest_path(
@@ -75,6 +83,7 @@ def drive(
     if budget.checks < _MOST_NODES // 10:
         _IDLE_SEARCHES.put(space, (penalty, search))
     if path is not None:
+        _last_plans[space] = penalty, path.copy()
         return Plan.of(space, path, motion_checks=budget.checks, state_checks=budget.states)
     if not budget.affords(16):
         raise out_of_budget(budget, space)

@@ -45,15 +45,16 @@ class DistanceField(Struct):
     spacing: float
 
     def __init__(self, world: ObstacleSpace, reach: float) -> None:
-        self.reach, self.point, self.outline = reach, POINT, None
+        self.reach, self.point = reach, POINT
+        self.outline: Outline | None = None
         if isinstance(world, CircleSpace):
             solid = world.radii + world.robot_radius > 0
             edges, radii = world.centers[solid, None].repeat(2, axis=1), world.radii[solid]
         else:
             # A round robot's outline has the obstacles alone, where a point's has the bounds too.
-            self.outline = world.with_radius(reach).geometry
-            assert isinstance(self.outline, Outline)
-            edges, radii = self.outline.edges, np.zeros(len(self.outline.edges))
+            outline = world.with_radius(reach).geometry
+            assert isinstance(outline, Outline)
+            self.outline, edges, radii = outline, outline.edges, np.zeros(len(outline.edges))
         self.obstacles = Capsules(edges, radii, world.corners(), standoff=0.0)
         sides = np.ptp(world.bounds, axis=1)
         self.spacing = max(math.sqrt(sides.prod() / _NODES), sides.max() / _NODES)
@@ -74,7 +75,7 @@ class DistanceField(Struct):
 
     @inline
     def likely_gap(self, x: float, y: float) -> float:
-        """For a point: exact, unless an obstacle is nearest only between the four nodes round it."""
+        """For a point: exact, unless an obstacle is nearest only between the nodes round it."""
         row, column = self._cell(x, y, 2)
         first = self._nearest_to_node(row, column)
         gap = self.gap_to(first, x, y)

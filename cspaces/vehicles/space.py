@@ -1,4 +1,4 @@
-"""A space of poses (x, y, yaw), for a robot with a footprint that cannot move in every direction."""
+"""A space of poses (x, y, yaw), for a mobile robot with a footprint."""
 
 import json
 import math
@@ -29,7 +29,7 @@ _TIGHTEST, _WIDEST = 1e-3, 1e4  # turning radii, in sizes of the vehicle
 
 
 class VehicleSpace(Space):
-    """Poses (x, y, yaw) of a differential drive, a car or a holonomic base. Motions are proven free.
+    """Poses (x, y, yaw) of a differential drive, a car or a holonomic base, with proven motions.
 
     A motion is the shortest manoeuvre between two poses: a turn, a straight drive and a turn; a
     Dubins or Reeds-Shepp curve; or a straight line in all three coordinates. The world's bounds
@@ -75,7 +75,7 @@ class VehicleSpace(Space):
     ) -> None:
         if not (is_known_plane(require_space(world)) and isinstance(world, ObstacleSpace)):
             raise PathoptError(
-                f"world must be a GridSpace, PolygonSpace or CircleSpace in 2 dimensions, got {world!r}"
+                f"world must be a grid, polygons or discs in 2 dimensions, got {world!r}"
             )
         self.world, self.footprint = world, corners_of(footprint)
         self.footprint.flags.writeable = False
@@ -108,7 +108,7 @@ class VehicleSpace(Space):
 
     @cached_property
     def inner_circle(self) -> ObstacleSpace:
-        """The world of a round robot of the ``inner_radius``, which goes wherever the vehicle can."""
+        """The world for a robot of the ``inner_radius``, which goes wherever the vehicle can."""
         bare, margin = self.world.without_margin(), self.world.added_margin
         assert isinstance(bare, ObstacleSpace)
         circle = bare.with_radius(max(self.inner_radius - margin, 0)).with_margin(margin)

@@ -123,7 +123,7 @@ class Steering(Struct):
     def segments(self, path: Matrix) -> Blocks:
         """The (n − 1, 5, 4) segments of a path's manoeuvres, with the fields of a `Segment`."""
         table = np.empty((len(path) - 1, SEGMENTS, len(Segment._fields)))
-        self._tabulate(np.require(path, np.float64, "CW"), table)
+        self._tabulate(np.array(path, np.float64, order="C"), table)
         return table
 
     @kernel

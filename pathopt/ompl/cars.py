@@ -17,7 +17,7 @@ _PROBES = np.random.default_rng(0).uniform(-3, 3, (9, 3))
 
 
 class CarMetric(SteeredMetric):
-    """Where two curves are equally short, OMPL is asked, since its own check will follow its choice."""
+    """Where two curves are equally short, OMPL is asked, since its check follows its choice."""
 
     ompls: Metric
 

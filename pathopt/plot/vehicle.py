@@ -71,7 +71,7 @@ def _draw_footprints(axes: Axes, space: VehicleSpace, poses: Matrix, color: str)
 
 
 def plot_cost(axes: Axes, space: Space, cost: Penalty) -> Axes:
-    """Shade a drawn world by a `Clearance` or `CostMap`: for a vehicle, as its inner circle pays."""
+    """Shade a drawn world by a `Clearance` or `CostMap`. A vehicle counts as its inner circle."""
     if isinstance(space, VehicleSpace):
         space = space.inner_circle
     if not (isinstance(space, ObstacleSpace) and is_known_plane(space)):
@@ -82,7 +82,7 @@ def plot_cost(axes: Axes, space: Space, cost: Penalty) -> Axes:
     points = low + shares * sides
     values = np.where(space.valid(points), cost.density(space).at(points) - 1, 0)
     shown = np.ma.masked_less_equal(values.reshape(rows, columns), 0)
-    extent = tuple(space.bounds.ravel())
+    extent = low[0], low[0] + sides[0], low[1], low[1] + sides[1]
     image = axes.imshow(shown, extent=extent, origin="lower", cmap="Oranges", vmin=0, alpha=0.6)
     axes.figure.colorbar(image, ax=axes, label="Penalty", shrink=0.5)
     return axes

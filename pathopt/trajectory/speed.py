@@ -48,7 +48,8 @@ class SpeedLimits:
             or not abs(self.start_speed) <= self.max_speed
         ):
             raise PathoptError(
-                f"start_speed must be a number within max_speed={self.max_speed:g}, got {self.start_speed!r}"
+                f"start_speed must be a number within max_speed={self.max_speed:g}, "
+                f"got {self.start_speed!r}"
             )
 
 

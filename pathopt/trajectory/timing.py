@@ -137,7 +137,7 @@ def timed(
     Give ``max_speed`` to limit the robot as a whole, as for a mobile robot.
 
     Args:
-        route: what `round_corners` gives, or an (n, d) path, on which the robot stops at each corner.
+        route: what `round_corners` gives, or an (n, d) path with a stop at each corner.
         space: a path's space. With it, angles go the short way round, and waypoints are merged
             into one edge only where that edge is free. A vehicle's path needs it.
         max_acceleration: in units per second squared. With ``max_velocity``, one limit or (d,).

@@ -41,7 +41,8 @@ class Index:
 
     def __init__(self, space: Space) -> None:
         geometry = space.geometry
-        assert isinstance(space, ObstacleSpace) and isinstance(geometry, Outline | BallTree)
+        assert isinstance(space, ObstacleSpace)
+        assert isinstance(geometry, Outline | BallTree)
         self.standoff = max(
             _STANDOFF * min(space.extent, 2 / geometry.scale), _LEAST_STANDOFF * geometry.rounding
         )

@@ -23,7 +23,8 @@ def run(bench: Bench) -> list[Table]:
         raise PathoptError(
             "bench vehicles needs --data DIR with Nav2's maps; see docs/benchmarks.md"
         )
-    scenes = {**worlds.GENERATED, **{name: partial(_fixed, world) for name, world in maps.items()}}
+    scenes = worlds.GENERATED.copy()
+    scenes.update((name, partial(_fixed, world)) for name, world in maps.items())
     track, quick = bench.track, bench.quick
     tables = {
         "soundness": soundness.run(

@@ -39,7 +39,7 @@ def _row(space: GridSpace, count: int) -> Row:
     clear = np.argwhere(marching.gaps > _COST.distance + 5 * space.resolution)[:, ::-1]
     runs: list[tuple[float, float]] = []
     while len(runs) < count:
-        nodes: Matrix = clear[rng.choice(len(clear), 2, replace=False)]
+        nodes: Matrix = clear[rng.choice(len(clear), 2, replace=False)].astype(float)
         if 1 < (least := marching.least_cost(nodes)) < np.inf:
             path = shortest_path(space, *space.to_world(nodes)).path
             if not runs:

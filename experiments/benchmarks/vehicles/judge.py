@@ -45,7 +45,7 @@ class Obstacles:
             y + along * np.sin(yaw) + across * np.cos(yaw),
         )
         tree, touches = (
-            shapely.STRtree(shapely.polygons(np.stack([xs, ys], axis=-1))),
+            shapely.STRtree(np.asarray(shapely.polygons(np.stack([xs, ys], axis=-1)))),
             np.zeros(len(poses), np.bool_),
         )
         touches[tree.query(self.parts, "intersects")[1]] = True
@@ -127,6 +127,7 @@ class _Lattice:
         self.space, self.obstacles, self.target, self.time = space, obstacles, target, time
         self.frontier, self.seen = root[None], set[tuple[int, ...]]()
         gears, step = (1, -1) if space.reverse else (1,), self._STEP
+        motions: list[tuple[float, float, float]]
         if space.turning_radius:
             motions = [
                 (g * step, g * s * step / space.turning_radius, 0)

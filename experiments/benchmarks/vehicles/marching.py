@@ -35,7 +35,7 @@ class Marching:
 def cost_by_shapely(path: Matrix, obstacles: Any, radius: float, cost: Clearance) -> float:
     """By the midpoint rule, in steps of a fiftieth of the distance."""
     points = shapely.get_coordinates(shapely.LineString(path).segmentize(cost.distance / 50))
-    middles = shapely.points((points[1:] + points[:-1]) / 2)
+    middles = np.asarray(shapely.points((points[1:] + points[:-1]) / 2))
     tree, gaps = shapely.STRtree(shapely.get_parts(obstacles)), np.full(len(middles), np.inf)
     (near, _), found = tree.query_nearest(middles, cost.distance + radius, return_distance=True)
     gaps[near] = found - radius

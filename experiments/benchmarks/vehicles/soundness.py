@@ -38,7 +38,7 @@ def run(
         for world, kind in cases
     ]
     note = (
-        "A 1.0 × 0.6 m footprint, and cars with a turning radius of 1 m. Paths and timed curves are "
+        "A 1.0 × 0.6 m footprint; cars have a turning radius of 1 m. Paths and timed curves are "
         f"judged by shapely every {judge.STEP} m. Each unsolved query is given to an independent "
         "search in cells of 5 cm and 5°: Missed counts those that it solves, and Undecided those "
         "on which it gives up. Limit used is the greatest share of a limit, by finite differences."

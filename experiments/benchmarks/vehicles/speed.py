@@ -27,10 +27,11 @@ def run(world: GridSpace, count: int, track: Track) -> Table:
         row for kind in track(list(worlds.KINDS), "Crossing") for row in _rows(world, kind, count)
     ]
     note = (
-        f"Ends are at least {_ACROSS:.0%} of the map's length apart. Times are medians, of find_path "
-        f"and smooth together. OMPL {ompl_native.version() or 'in C++ is not installed, but it'} gets "
+        f"Ends are at least {_ACROSS:.0%} of the map's length apart. Times are of find_path and "
+        f"smooth together. OMPL {ompl_native.version() or '(not installed in C++)'} gets "
         f"{_MORE_TIME} times ours on each query, and then runs simplifyMax. It pays nothing for "
-        "reversing, and samples its motions every 5 cm. Ratios are ours ÷ OMPL's, where it has a path."
+        "reversing, and samples its motions every 5 cm. Ratios are of lengths, ours ÷ OMPL's, "
+        "where it has a path."
     )
     return Table("Across the warehouse", rows, note)
 

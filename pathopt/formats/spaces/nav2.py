@@ -112,7 +112,7 @@ def _length(where: Where, values: dict[str, Any], key: str, default: float, text
 
 
 def load_cost_map(file: FileName, *, weight: float = 3.0) -> CostMap:
-    """Read a ROS map as a cost. A cell's penalty is ``weight`` times its value, from 0 to 100, ÷ 100.
+    """Read a ROS map as a cost. A cell of value 100 has the penalty ``weight``, and others less.
 
     The map is usually in ``scale`` or ``raw`` mode. Unknown cells count as 100.
     """

@@ -63,7 +63,7 @@ def read(document: Any, text: str, folder: Path, unknown_is_free: bool) -> Obsta
 
 
 def read_values(document: Any, text: str, folder: Path) -> tuple[Matrix, float, Origin]:
-    """A map's cells as Nav2 publishes them, from 0 to 100 or NaN; its resolution; and its origin."""
+    """A map's cells as Nav2 publishes them, from 0 to 100 or NaN, with its cell size and origin."""
     settings = documents.validate(_RosMapFile, document, text)
     ((levels, white), *_), opaque = _pixels(folder / settings.image)
     greys = np.arange(white + 1) / white

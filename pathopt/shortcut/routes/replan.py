@@ -11,6 +11,7 @@ from pathopt.core.errors import PathoptError
 from pathopt.core.jit import working_time
 from pathopt.cspaces.costs import NO_PENALTY, Penalty
 from pathopt.planners import find_path
+from pathopt.planners.priced import is_last_plan
 from pathopt.shortcut.job import Batch, Job
 from pathopt.shortcut.recording.ledger import Ledger
 from pathopt.shortcut.recording.smoothed import STOP_REASONS, Smoothed
@@ -32,7 +33,7 @@ def replan_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
     ledger = Ledger(space, path, job.watch, penalty.of(path, space))
     free = ledger.check(path) if job.is_unchecked else np.ones(len(path) - 1, np.bool_)
     routes = [
-        _route(job, stretch, free[a:b].all(), penalty, began)
+        _route(job, stretch, bool(free[a:b].all()), penalty, began)
         for stretch, (a, b) in zip(stretches, pairwise(stops), strict=True)
     ]
     job = job._replace(limits=job.limits.less(0, working_time() - began, 0))
@@ -53,6 +54,8 @@ def _route(
     job: Job, stretch: Matrix, is_free: bool, penalty: Penalty, began: float
 ) -> Matrix | None:
     """The cheaper of a stretch and a new plan; or None, if there is no free one."""
+    if is_last_plan(job.space, stretch, penalty):
+        return stretch
     routes = [stretch] if is_free else []
     seconds = job.limits.share(_SHARE).less(0, working_time() - began, 0).time_limit
     checks = _MOST_CHECKS if is_free else None
