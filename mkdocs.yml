@@ -20,6 +20,7 @@ nav:
       - Smooth a path: smoothing.md
       - Describe your world: spaces.md
       - Spare a slow point checker: point-checkers.md
+      - Drive a mobile robot: vehicles.md
       - Work with a robot arm: arms.md
       - Smooth after OMPL: ompl.md
       - Round and time a path: trajectories.md

@@ -13,10 +13,18 @@ from pathopt.belief import continuous, discrete, factored
 from pathopt.core.arrays import Matrix
 from pathopt.core.progress import Track, silently
 from pathopt.core.workers import Spread
-from pathopt.cspaces import ArmSpace, CircleSpace, FunctionSpace, GridSpace, PolygonSpace, Space
+from pathopt.cspaces import (
+    ArmSpace,
+    CircleSpace,
+    FunctionSpace,
+    GridSpace,
+    PolygonSpace,
+    Space,
+    VehicleSpace,
+)
 from pathopt.experiments.examples import heron
 from pathopt.formats import load_arm
-from pathopt.planners import PLANNERS, Roadmap, shortest_path
+from pathopt.planners import PLANNERS, Roadmap, find_path, shortest_path
 from pathopt.shortcut.methods import METHODS
 
 _BOUNDS = [(0, 10), (0, 10)]
@@ -30,7 +38,7 @@ def rehearse(spread: Spread = map, track: Track = silently) -> None:
     then = [partial(_use, make) for make in (_arm, _function, _grid, _polygons, _round_robot)]
     stages: dict[str, list[Callable[[], object]]] = {
         "Compiling what is shared": [*first],
-        "Compiling for each space": [*then, _options, _trajectories, _ompl],
+        "Compiling for each space": [_vehicles, _costs, *then, _options, _trajectories, _ompl],
     }
     for description, jobs in stages.items():
         done = spread(operator.call, jobs)
@@ -130,6 +138,20 @@ def _trajectories() -> None:
         step=1, motion_noise=0.01, beacons=[(2, 6)], sensor_range=2, sensor_noise=0.1
     )
     trajectory.shortest_safe_path([_PATH], space, robot, epsilon=0.5)
+
+
+def _vehicles() -> None:
+    footprint, ends = [(0.5, 0.3), (-0.5, 0), (0.5, -0.3)], [(1, 1, 0), (9, 9, 0)]
+    for holonomic in (False, True):
+        space = VehicleSpace(_grid(), footprint=footprint, holonomic=holonomic)
+        check(space)
+        path = shortcut.smooth(find_path(space, *ends).path, space).path
+        curve = trajectory.round_corners(path, space)
+        trajectory.timed(curve, max_speed=1, max_acceleration=1)
+
+
+def _costs() -> None:
+    shortcut.smooth(_PATH, _grid(), cost=shortcut.Clearance())
 
 
 def _ompl() -> None:

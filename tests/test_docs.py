@@ -50,6 +50,15 @@ def test_a_page(page):
         assert (page.parent / link).exists()
 
 
+def test_the_page_on_vehicles_works_with_nav2s_own_map(data):
+    for file in data.glob("**/nav2/warehouse.*"):
+        shutil.copy(file, ".")
+    text = (ROOT / "docs/vehicles.md").read_text("utf-8")
+    blocks = dict(re.findall(r"^```(sh|yaml nav2\S+)\n(.*?)^```", text, re.S | re.M))
+    Path("nav2_params.yaml").write_text(blocks["yaml nav2_params.yaml"], "utf-8")
+    assert "proven free" in succeed("bash", "-euo", "pipefail", "-c", blocks["sh"]).stdout
+
+
 @pytest.mark.parametrize(
     "file", sorted(ROOT.glob("experiments/notebooks/*.ipynb")), ids=lambda f: f.stem
 )

@@ -8,8 +8,10 @@ import pytest
 
 from pathopt import NoPathError, PathoptError, smooth_many
 from pathopt.core.extras import require
+from pathopt.cspaces import CircleSpace, VehicleSpace
 
 from judges import Counted, clearance
+from vehicles import RECTANGLE
 
 ob = pytest.importorskip("ompl.base")
 
@@ -24,6 +26,7 @@ from pathopt.ompl import (  # noqa: E402
     to_array,
     to_path,
 )
+from pathopt.ompl.cars import CarMetric  # noqa: E402
 
 ou.noOutputHandler()
 ou.RNG.setSeed(1)
@@ -419,3 +422,15 @@ def test_states_a_rounding_error_out_of_bounds_are_accepted():
     path = to_path(si, [(1, 1), (5, 10 + 2e-7), (10 + 2e-7, 1)])
     PathSimplifier(si).simplifyMax(path)
     assert to_array(si, path).tolist() == [[1, 1], [10 + 2e-7, 1]]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_cars_curves_are_ompls(reverse):
+    states = bounded((ob.ReedsSheppStateSpace if reverse else ob.DubinsStateSpace)(0.7))
+    si, world = information(off_the_disc, states), CircleSpace([], [], bounds=[(0, 10), (0, 10)])
+    car = VehicleSpace(world, footprint=RECTANGLE, turning_radius=0.7, reverse=reverse)
+    poses = np.random.default_rng(0).uniform((4, 4, -3), (7, 7, 3), (500, 3))
+    path = to_path(si, poses)
+    theirs = [si.distance(path.getState(i), path.getState(i + 1)) for i in range(len(poses) - 1)]
+    assert car.distances(poses[:-1], poses[1:]) == pytest.approx(theirs)
+    assert isinstance(OmplSpace(si).geometry.metric, CarMetric)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pathopt.trajectory import Finishing
 
 _MOST_CHECKS = 5_000_000  # for a planner that is named
-_SPARE = 1.01  # times the braking distance
+_LINE, _BLEND = 1.01, 1.3  # where they end at a moving start, in braking distances
 
 
 def plan(
@@ -74,7 +74,7 @@ def plan(
             result = smooth(path, wide, cost=cost, seed=seed, time_limit=time_limit)
             path, checks = result.path, checks + result.motion_checks
         path = np.vstack([lead_in[:-1], path])
-        finished = finishing.apply(path, wide, through=lead_in[1:])
+        finished = finishing.apply(path, wide, through=lead_in[1:2])
     figures = {"length": plain.length(path), "motion_checks": checks}
     destination.write(plain, {"Planned": path}, finished, figures, f"{checks} checks", cost)
 
@@ -90,9 +90,12 @@ def _lead_in(space: "Space", start: list[float], finishing: "Finishing") -> "Mat
     if not (speed and isinstance(space, VehicleSpace) and space.valid(first)[0]):
         return first[None]
     deceleration = inputs.positive("max_acceleration", np.min(finishing.max_acceleration or 0))
-    braking = _SPARE * speed * abs(speed) / (2 * deceleration)
-    if not space.motions_valid(first, last := space.ahead(first, braking))[0]:
+    braking = speed * abs(speed) / (2 * deceleration)
+    # Unless it is a car, its first corner is rounded, and that must leave the line straight.
+    distances = braking * np.array([_LINE] if space.turning_radius else [_LINE, _BLEND])
+    poses = np.array([first, *(space.ahead(first, distance) for distance in distances)])
+    if not space.motions_valid(first, poses[-1])[0]:
         raise PathoptError(
-            f"at --start-speed {speed:g}, there is no room to brake within {abs(braking):.3g}"
+            f"at --start-speed {speed:g}, there is no room to brake within {abs(distances[-1]):.3g}"
         )
-    return np.array([first, last])
+    return poses

@@ -19,7 +19,8 @@ from pathopt.trajectory.curve import Curve
 from pathopt.trajectory.track import Track
 
 _PROBES = np.array([1e-9, 0.5, 1 - 1e-9])  # of a step
-_IN_A_BLEND, _MOST_STEPS, _IN_BRAKING = 48, 2000, 12  # steps: of a piece, and in a braking distance
+_IN_A_PIECE = 16, 2000  # the fewest steps and the most
+_IN_A_BLEND, _IN_BRAKING = 48, 12  # the fewest steps in a blend, and in a braking distance
 _BETWEEN_PROBES = 1.003  # what a blend's rates may exceed the probed ones by
 _ROUNDING = 1 + 1e-9
 
@@ -71,7 +72,7 @@ def fastest_rates(curve: Curve | Track, limits: SpeedLimits) -> tuple[Vector, Ve
 def _grid(curve: Curve | Track, limits: SpeedLimits) -> Vector:
     knots, braking = curve.knots, limits.max_speed**2 / (2 * limits.max_acceleration)
     spans = np.diff(knots)
-    counts = np.ceil(spans / braking * _IN_BRAKING / 2).clip(2, _MOST_STEPS // 2).astype(int) * 2
+    counts = 2 * np.ceil((spans / braking * _IN_BRAKING).clip(*_IN_A_PIECE) / 2).astype(int)
     if isinstance(curve, Curve):
         is_bent = np.array([piece.square.any() or piece.cube.any() for piece in curve.pieces])
         counts = np.where(is_bent, counts.clip(_IN_A_BLEND), counts)

@@ -66,6 +66,16 @@ def test_arms_agree_with_vamp_and_beat_its_length(run, data):
     assert [row["Solved"] for row in read("arms-speed.csv")] == ["7 of 7"] * 3
 
 
+def test_vehicles_are_sound_and_near_the_least_cost(run, data):
+    assert run("bench", "vehicles")[0] == 2
+    tables = json.loads(run("bench", "vehicles", "--quick", "--data", data, "--json")[1])
+    for row in tables["soundness"]:
+        assert [row[fault] for fault in ("Missed", "Touch", "Slip", "Too tight")] == [0] * 4
+        assert row["Limit used"] <= 1
+    assert sum(row["Solved"] for row in tables["soundness"]) >= 6
+    assert all(0.99 < row["Worst"] < 1.01 for row in tables["clearance"])
+
+
 def test_rounding_saves_time(run):
     assert run("bench", "timing", "--quick")[0] == 0
     for row in read("timing.csv"):

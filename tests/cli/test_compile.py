@@ -9,7 +9,16 @@ import pytest
 from pathopt.experiments.examples import heron
 
 ROOT = Path(__file__).parent.parent.parent
-PAGES = ["smoothing", "spaces", "trajectories", "arms", "pomdps", "factored", "continuous"]
+PAGES = [
+    "smoothing",
+    "spaces",
+    "trajectories",
+    "vehicles",
+    "arms",
+    "pomdps",
+    "factored",
+    "continuous",
+]
 
 
 def python(*arguments, **variables):
@@ -48,6 +57,8 @@ def test_nothing_is_left_to_compile(tmp_path, monkeypatch):
     ]
     for page in PAGES:
         text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+        for file, content in re.findall(r"^```yaml (\S+)\n(.*?)^```", text, re.S | re.M):
+            Path(file).write_text(content, "utf-8")
         blocks = re.findall(r"^```python\n(.*?)^```", text, re.S | re.M)
         program += [block for block in blocks if "Robot(" not in block]  # which is a new robot
     assert "COMPILING" not in python("-c", "\n".join(program))

@@ -3,7 +3,8 @@
 // Input:  RRTstar or BITstar; whether the car reverses; its turning radius, length and width; the
 //         grid's corner and resolution; its rows and columns, then each cell's distance in cells
 //         from an occupied one; the number of queries, then each start, goal and time limit.
-// Output: for each query, seconds and length, which is inf if there is no path.
+// Output: for each query, seconds and length, which is inf if there is no path, and nan if
+//         OMPL aborts.
 
 #include <ompl/base/ScopedState.h>
 #include <ompl/base/objectives/PathLengthOptimizationObjective.h>
@@ -12,6 +13,9 @@
 #include <ompl/geometric/PathSimplifier.h>
 #include <ompl/geometric/planners/informedtrees/BITstar.h>
 #include <ompl/geometric/planners/rrt/RRTstar.h>
+
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cmath>
@@ -57,6 +61,30 @@ struct Grid {
     }
 };
 
+void solve(const ob::SpaceInformationPtr &si, const std::string &name,
+           const ob::ScopedState<> &start, const ob::ScopedState<> &goal, double limit) {
+    auto problem = std::make_shared<ob::ProblemDefinition>(si);
+    problem->setStartAndGoalStates(start, goal);
+    problem->setOptimizationObjective(std::make_shared<ob::PathLengthOptimizationObjective>(si));
+    ob::PlannerPtr planner;
+    if (name == "RRTstar") planner = std::make_shared<og::RRTstar>(si);
+    else planner = std::make_shared<og::BITstar>(si);
+    planner->setProblemDefinition(problem);
+    planner->setup();
+
+    const auto started = std::chrono::steady_clock::now();
+    planner->solve(ob::timedPlannerTerminationCondition(limit));
+    double found = INFINITY;
+    if (problem->hasExactSolution()) {
+        auto &path = *problem->getSolutionPath()->as<og::PathGeometric>();
+        found = path.length();
+        og::PathSimplifier(si).simplifyMax(path);
+        found = std::min(found, path.length());
+    }
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
+    std::printf("%.9g %.17g\n", taken.count(), found);
+}
+
 int main() {
     ompl::msg::noOutputHandler();
     ompl::RNG::setSeed(1);
@@ -83,25 +111,16 @@ int main() {
         ob::ScopedState<> start(space), goal(space);
         for (auto *end : {&start, &goal})
             for (int k = 0; k < 3; ++k) (*end)[k] = read<double>();
-        auto problem = std::make_shared<ob::ProblemDefinition>(si);
-        problem->setStartAndGoalStates(start, goal);
-        problem->setOptimizationObjective(std::make_shared<ob::PathLengthOptimizationObjective>(si));
-        ob::PlannerPtr planner;
-        if (name == "RRTstar") planner = std::make_shared<og::RRTstar>(si);
-        else planner = std::make_shared<og::BITstar>(si);
-        planner->setProblemDefinition(problem);
-        planner->setup();
-
-        const auto started = std::chrono::steady_clock::now();
-        planner->solve(ob::timedPlannerTerminationCondition(read<double>()));
-        double found = INFINITY;
-        if (problem->hasExactSolution()) {
-            auto &path = *problem->getSolutionPath()->as<og::PathGeometric>();
-            found = path.length();
-            og::PathSimplifier(si).simplifyMax(path);
-            found = std::min(found, path.length());
+        const double limit = read<double>();
+        // OMPL's Dubins curves sometimes fail an assertion, so each query has its own process.
+        std::fflush(stdout);
+        if (fork() == 0) {
+            solve(si, name, start, goal, limit);
+            std::fflush(stdout);
+            _exit(0);
         }
-        const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started;
-        std::printf("%.9g %.17g\n", taken.count(), found);
+        int status;
+        wait(&status);
+        if (status) std::puts("nan nan");
     }
 }

@@ -53,7 +53,8 @@ def _rows(world: GridSpace, kind: str, count: int) -> Iterator[Row]:
             "Vehicle": kind,
             "Planner": planner,
             "Solved": len(ratios),
-            "ms": round(1e3 * np.median(taken), 1),
+            "Aborted": int(np.isnan(theirs).sum()),
+            "ms": round(1e3 * np.nanmedian(taken), 1),
         }
         yield (
             {**row, "Mean ratio": round(ratios.mean(), 3), "Worst": round(ratios.max(), 3)}

@@ -56,7 +56,8 @@ def request(columns: Sequence[str | int], space: "Space | None") -> ColumnReques
     from pathopt.cspaces.space import require_space  # imported late: it loads numba
 
     joints, held = getattr(space, "joints", ()), getattr(space, "held", None)
-    return ColumnRequest(names or joints, require_space(space).dimension, bool(names), held)
+    dimension, are_poses = require_space(space).dimension, hasattr(space, "footprint")
+    return ColumnRequest(names or joints, dimension, bool(names), held, are_poses)
 
 
 def read_path(file: FileName, request: ColumnRequest) -> SelectedColumns:

@@ -27,6 +27,7 @@ _LABEL = re.compile(
 )
 _MAYBE_LABEL = ("i", "n", "t")  # a row's number or time, unless the coordinates are i, j, k
 _HEADING = "heading"
+_YAW = re.compile(r"(.* )?(yaw|theta|θ|heading|psi|phi|angle|orientation|rotation|th|rz)")
 _FILLERS = {"joint", "pos", "position", "angle"}
 _HELD_TOLERANCE = 1e-3
 
@@ -60,12 +61,14 @@ class ColumnRequest:
         names: the columns to take, in order, by name or by index from 0.
         names_required: if False, a file that has none of the names is read in order.
         held: for an arm, the values of its fixed joints. An arm's columns are converted to SI.
+        are_poses: whether the coordinates are x, y and yaw. Degrees are converted to radians.
     """
 
     names: Sequence[str | int] = ()
     dimension: int | None = None
     names_required: bool = False
     held: Mapping[str, float] | None = None
+    are_poses: bool = False
 
     def is_named_by(self, header: Sequence[str]) -> bool:
         """Does this row name the coordinates?"""
@@ -77,10 +80,13 @@ class ColumnRequest:
 
 def select(columns: Sequence[Column], request: ColumnRequest) -> SelectedColumns:
     header = [column.name for column in columns]
-    places = _by_name(columns, request) or _by_elimination(columns, request)
+    places = _by_name(columns, request) or _pose(header, request)
+    places = places or _by_elimination(columns, request)
     _require_numbers([columns[i] for i in places])
     _require_held(columns, places, request.held or {})
     scales = [_scale(header[i]) if request.held is not None else 1.0 for i in places]
+    if request.are_poses:
+        scales[-1] = _scale(header[places[-1]])
     path = np.column_stack([columns[i].values for i in places]) * scales
     rest = (i for i, column in enumerate(columns) if i not in places and not column.is_text)
     return SelectedColumns(path, [header[i] or f"column {i}" for i in rest])
@@ -104,6 +110,20 @@ def _by_name(columns: Sequence[Column], request: ColumnRequest) -> list[int]:
         dimension = request.dimension
         raise PathoptError(f"the space has {dimension} coordinates, so name as many columns")
     return [place for (place,) in found]
+
+
+def _pose(header: list[str], request: ColumnRequest) -> list[int]:
+    """Return the indices of x, y and yaw, if they are wanted and named. A z is never the yaw."""
+    axes = _axes(header) if request.are_poses else []
+    yaws = [i for i, name in enumerate(header) if _YAW.fullmatch(" ".join(_words(name)))]
+    if axes and len(yaws) == 1:
+        return [*axes[:2], *yaws]
+    if len(axes) == 3:
+        raise PathoptError(
+            f"a vehicle's path needs x, y and one yaw, but this has {', '.join(header)}; "
+            "say which to take with --columns, or columns= in Python"
+        )
+    return []
 
 
 def _places(name: str | int, header: list[str]) -> list[int]:
