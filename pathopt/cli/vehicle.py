@@ -26,12 +26,8 @@ class VehicleOptions:
     reverse: Annotated[
         bool | None, Option("--reverse/--no-reverse", help="Vehicle: whether it may.")
     ] = None
-    holonomic: Annotated[bool, Option("--holonomic", help="Vehicle: it may slide sideways.")] = (
-        False
-    )
-    nav2_params: Annotated[Path | None, Option(help="Vehicle: read it from Nav2's parameters.")] = (
-        None
-    )
+    holonomic: Annotated[bool, Option("--holonomic", help="Vehicle: it may slide.")] = False
+    nav2_params: Annotated[Path | None, Option(help="Vehicle: Nav2's parameter file.")] = None
 
     def placed_in(self, world: "Space") -> "Space":
         if self == VehicleOptions():

@@ -9,10 +9,8 @@ from pathopt.cspaces.metric import Metric
 from pathopt.cspaces.plane.motion import pose_of
 from pathopt.cspaces.vehicles.steering import SteeredMetric, Steering
 
-_TURN_ROUND = {
-    False: 7 * math.pi / 3,
-    True: math.pi,
-}  # in turning radii, without reversing and with
+# The length of turning round on the spot, in turning radii, without reversing and with.
+_TURN_ROUND = {False: 7 * math.pi / 3, True: math.pi}
 _PROBES = np.random.default_rng(0).uniform(-3, 3, (9, 3))
 
 
@@ -44,9 +42,8 @@ def car_metric(ompls: Metric, chart: Metric, *, reverses: bool) -> Metric:
 
     The bindings tell neither the turning radius, nor whether a Dubins space is the symmetric kind.
     """
-    radius = (
-        ompls.distances(np.zeros((1, 3)), np.array([(0, 0, -math.pi)]))[0] / _TURN_ROUND[reverses]
-    )
+    turning_round = ompls.distances(np.zeros((1, 3)), np.array([(0, 0, -math.pi)]))[0]
+    radius = turning_round / _TURN_ROUND[reverses]
     if not 0 < radius < math.inf:
         return ompls
     ours = CarMetric(Steering(radius, radius, reverses=reverses), ompls, chart)

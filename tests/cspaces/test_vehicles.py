@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,9 +11,10 @@ import shapely
 
 from pathopt import PathoptError
 from pathopt.cspaces import CircleSpace, FunctionSpace, GridSpace, PolygonSpace, VehicleSpace
+from pathopt.experiments.benchmarks.vehicles import judge
 
 from judges import BOX, cells
-from vehicles import ELL, KINDS, RECTANGLE, dense, gaps
+from vehicles import ELL, KINDS, RECTANGLE, WALL, dense, gaps
 
 EMPTY = PolygonSpace([], bounds=[(-50, 50)] * 2)
 every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
@@ -182,3 +184,14 @@ def test_a_vehicle_can_be_copied():
         assert (
             twin.motions_valid(poses[1:], poses[:-1]) == space.motions_valid(poses[1:], poses[:-1])
         ).all()
+
+
+def test_the_benchmarks_judge_sees_each_fault():
+    world, steps = PolygonSpace(WALL, bounds=BOX), np.arange(0, 1, judge.STEP)[:, None]
+    base, car = (VehicleSpace(world, footprint=RECTANGLE, turning_radius=r) for r in (0, 1))
+    faults = partial(judge.faults, obstacles=judge.Obstacles(world))
+    assert faults(base, poses=(2, 2, 0) + steps * (1, 0, 0)) == (False, False, False)
+    assert faults(base, poses=(4, 2, 0) + steps * (1, 0, 0)).touches
+    assert faults(base, poses=(2, 2, 0.02) + steps * (1, 0, 0)).slips
+    assert faults(base, poses=(2, 2, 0) + steps * (1, 0, 0.1)).slips
+    assert faults(car, poses=(2, 2, 0) + steps * (0, 0, 1.01)).too_tight

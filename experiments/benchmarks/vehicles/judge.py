@@ -63,10 +63,12 @@ def faults(space: VehicleSpace, obstacles: Obstacles, poses: Matrix) -> Faults:
     steps, turns = np.diff(poses[:, :2], axis=0), np.angle(np.exp(1j * np.diff(poses[:, 2])))
     mean = poses[:-1, 2] + turns / 2
     sideways = np.abs(steps[:, 1] * np.cos(mean) - steps[:, 0] * np.sin(mean))
-    tightest = space.turning_radius or space.size
+    allowed = np.full(len(steps), STEP**2 / (space.turning_radius or space.size) / 2)
+    if not space.turning_radius:  # it may turn anywhere in a step, but heads between the two yaws
+        allowed += np.linalg.norm(steps, axis=1) * np.abs(turns) / 2
     return Faults(
         bool(obstacles.touch(space.footprint, poses).any()),
-        not space.holonomic and bool(sideways.max(initial=0) > STEP**2 / tightest / 2),
+        not space.holonomic and bool((sideways > allowed).any()),
         bool(
             space.turning_radius
             and np.abs(turns).max(initial=0) > 1.0001 * STEP / space.turning_radius

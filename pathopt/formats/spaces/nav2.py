@@ -82,10 +82,8 @@ def _sections(node: Any, where: Where) -> Iterator[tuple[Where, dict[str, Any]]]
 
 def _body(where: Where, values: dict[str, Any], text: str) -> tuple[Matrix | None, float]:
     """As in Nav2, a footprint comes before a radius, and padding moves each coordinate outward."""
-    padding, given = (
-        _length(where, values, "footprint_padding", _PADDING, text),
-        values.get("footprint"),
-    )
+    given = values.get("footprint")
+    padding = _length(where, values, "footprint_padding", _PADDING, text)
     if not given or str(given).replace(" ", "") == "[]":
         return None, _length(where, values, "robot_radius", _RADIUS, text) + padding
     try:

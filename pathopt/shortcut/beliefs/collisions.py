@@ -28,6 +28,12 @@ class Collisions(PointBlocks):
         self.middle = np.empty(dimension)
         self.offsets, self.direction_sums = np.zeros((2, dimension, SINGLE_WIDTH), np.float32)
 
+    def add_middle(self, a: Vector, b: Vector) -> None:
+        """Rule out a segment whose motion is a curve, and so collides away from the segment."""
+        for k in range(len(a)):
+            self.middle[k] = a[k] + self.metric.short_way(k, b[k] - a[k]) / 2
+        self.add(self.middle)
+
     @inline
     def gap(self, a: Vector, b: Vector) -> float:
         """The distance from a segment to the nearest collision."""

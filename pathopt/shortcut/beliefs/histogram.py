@@ -107,5 +107,8 @@ class HistogramBelief(LegBelief):
         return float(baseline * (1.0 - math.exp(-self.alpha * gap)))
 
     def observe(self, path: Polyline, candidate: Candidate, leg: int, checker: Checker) -> None:
-        if not candidate.legs[leg].free:
-            self.collisions.add(candidate.hit)
+        if candidate.legs[leg].free:
+            return
+        self.collisions.add(candidate.hit)
+        if self.collisions.metric.parts_may_stray:
+            self.collisions.add_middle(candidate.points[leg], candidate.points[leg + 1])
