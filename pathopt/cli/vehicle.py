@@ -32,23 +32,20 @@ class VehicleOptions:
     def placed_in(self, world: "Space") -> "Space":
         if self == VehicleOptions():
             return world
-        from pathopt.cspaces import VehicleSpace
-        from pathopt.cspaces.space import ObstacleSpace
-        from pathopt.formats.spaces.nav2 import Nav2Robot, load_nav2_robot
+        from pathopt.cspaces.vehicles.space import corners_of
+        from pathopt.formats import Nav2Robot, load_nav2_robot
 
-        robot = (
-            load_nav2_robot(self.nav2_params) if self.nav2_params else Nav2Robot(None, 0, 0, True)
-        )
-        if isinstance(world, ObstacleSpace) and not (world.robot_radius or self.footprint):
-            world = world.with_radius(robot.robot_radius)
-        turning_radius = 0 if self.holonomic else robot.turning_radius
-        return VehicleSpace(
-            world,
-            footprint=self.footprint or robot.footprint,
-            turning_radius=turning_radius if self.turning_radius is None else self.turning_radius,
-            reverse=robot.reverse if self.reverse is None else self.reverse,
-            holonomic=self.holonomic,
-        )
+        radius = (self.turning_radius or 0) if self.holonomic else self.turning_radius
+        robot = Nav2Robot(turning_radius=radius or 0)
+        if self.nav2_params:
+            robot = load_nav2_robot(self.nav2_params, turning_radius=radius)
+        if self.footprint is not None:
+            robot = robot._replace(footprint=corners_of(self.footprint), robot_radius=0)
+        if getattr(world, "robot_radius", 0):
+            robot = robot._replace(robot_radius=0)
+        if self.reverse is not None:
+            robot = robot._replace(reverse=self.reverse)
+        return robot.space(world, holonomic=self.holonomic)
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,15 @@ if TYPE_CHECKING:
     from pathopt.formats.pomdp.policies import load_vectors, save_vectors
     from pathopt.formats.rddl import load_rddl
     from pathopt.formats.spaces import load_space
-    from pathopt.formats.spaces.nav2 import load_cost_map, load_nav2_robot, load_speed_mask
+    from pathopt.formats.spaces.nav2 import (
+        Nav2Robot,
+        load_cost_map,
+        load_nav2_robot,
+        load_speed_mask,
+    )
 
 __all__ = [
+    "Nav2Robot",
     "load_arm",
     "load_cost_map",
     "load_nav2_robot",
@@ -48,7 +54,7 @@ __getattr__ = lazy.loader(
         "pomdp.policies": ["load_vectors", "save_vectors"],
         "rddl": ["load_rddl"],
         "spaces": ["load_space"],
-        "spaces.nav2": ["load_cost_map", "load_nav2_robot", "load_speed_mask"],
+        "spaces.nav2": ["Nav2Robot", "load_cost_map", "load_nav2_robot", "load_speed_mask"],
         "paths.nav_path": ["save_nav_path"],
         "paths.trajectory": ["save_trajectory"],
     },

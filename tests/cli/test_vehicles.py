@@ -209,3 +209,15 @@ def test_a_height_is_not_taken_for_a_yaw():
     Path("poses.csv").write_text("x,y,z\n1,2,0\n3,4,0")
     with pytest.raises(PathoptError, match="needs x, y and one yaw"):
         load_path("poses.csv", space=CAR)
+
+
+def test_a_car_is_known_by_its_controller_or_needs_its_radius():
+    body, mppi = (
+        "c: {robot_radius: 1}\n",
+        "m: {AckermannConstraints: {min_turning_r: 2}, motion_model: ",
+    )
+    assert robot_from(body + mppi + "Ackermann}")[2:] == (2, True)
+    assert robot_from(body + mppi + "DiffDrive}")[2:] == (0, True)
+    with pytest.raises(PathoptError, match="give --turning-radius"):
+        robot_from(body + "p: {plugin: nav2_smac_planner/SmacPlannerLattice}")
+    assert load_nav2_robot("robot.yaml", turning_radius=3)[2:] == (3, False)

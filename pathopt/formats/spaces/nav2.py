@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pydantic
@@ -19,11 +19,13 @@ from pathopt.cspaces.vehicles.space import VehicleSpace, corners_of
 from pathopt.formats import documents, source
 from pathopt.formats.spaces import ros
 
-_PADDING, _RADIUS, _TURNING_RADIUS = 0.01, 0.1, 0.4  # Nav2's defaults
+_PADDING, _RADIUS = 0.01, 0.1  # Nav2's defaults
+_SMAC, _MPPI = 0.4, 0.2  # and their default turning radii
 _SLOWEST = 0.01  # of the top speed
 _LENGTH = pydantic.TypeAdapter[float](Annotated[float, Field(ge=0, lt=1e6)])
 
 Where = tuple[str, ...]
+T = TypeVar("T")
 
 
 class Nav2Robot(NamedTuple):
@@ -32,16 +34,16 @@ class Nav2Robot(NamedTuple):
     Attributes:
         footprint: (n, 2), with its padding; or None for a round robot.
         robot_radius: of a round robot, with its padding; or else 0.
-        turning_radius: that of a Smac hybrid planner; or 0, if there is none.
-        reverse: False if that planner's model is ``DUBIN``.
+        turning_radius: 0 for a differential drive.
+        reverse: whether its planner may reverse.
     """
 
-    footprint: Matrix | None
-    robot_radius: float
-    turning_radius: float
-    reverse: bool
+    footprint: Matrix | None = None
+    robot_radius: float = 0.0
+    turning_radius: float = 0.0
+    reverse: bool = True
 
-    def space(self, world: Space) -> VehicleSpace:
+    def space(self, world: Space, *, holonomic: bool = False) -> VehicleSpace:
         """This robot in a plane world."""
         if self.robot_radius and isinstance(world, ObstacleSpace):
             world = world.with_radius(self.robot_radius)
@@ -50,27 +52,43 @@ class Nav2Robot(NamedTuple):
             footprint=self.footprint,
             turning_radius=self.turning_radius,
             reverse=self.reverse,
+            holonomic=holonomic,
         )
 
 
-def load_nav2_robot(file: FileName) -> Nav2Robot:
-    """Read the global costmap's footprint or radius, and the planner's turning radius."""
+def load_nav2_robot(file: FileName, *, turning_radius: float | None = None) -> Nav2Robot:
+    """Read the global costmap's footprint or radius, and how the robot steers.
+
+    Args:
+        turning_radius: takes the place of the file's. A lattice planner needs it.
+    """
     with source.naming(file):
         text = source.read_text(file)
-        sections = list(_sections(documents.parse(text), ()))
-        costmaps = [s for s in sections if {"footprint", "robot_radius"} & s[1].keys()]
-        costmaps = [s for s in costmaps if "global_costmap" in "".join(s[0])] or costmaps
-        planners = [s for s in sections if "smacplannerhybrid" in str(s[1].get("plugin")).lower()]
+        sections = dict(_sections(documents.parse(text), ()))
+        costmaps = [
+            w for w, values in sections.items() if {"footprint", "robot_radius"} & {*values}
+        ]
+        costmaps = [w for w in costmaps if "global_costmap" in "".join(w)] or costmaps
         if not costmaps:
             raise PathoptError("has no costmap with a footprint or a robot_radius")
-        bodies = [_body(*costmap, text) for costmap in costmaps]
-        steerings = {_steering(*planner, text) for planner in planners} or {(0.0, True)}
-        if len({repr(body) for body in bodies}) > 1 or len(steerings) > 1:
-            names = [".".join(where) for where, _ in (planners if len(steerings) > 1 else costmaps)]
+        body = _only({where: _body(where, sections[where], text) for where in costmaps})
+        steerings = _steerings(sections, text)
+        if turning_radius is not None:
+            return Nav2Robot(*body, turning_radius, all(s.reverse for s in steerings.values()))
+        radius, reverse = _only(steerings)
+        if radius is None:
             raise PathoptError(
-                f"describes different robots, in {' and '.join(names)}; keep only one"
+                "a lattice planner's turning radius is not among its parameters; give "
+                "--turning-radius, or turning_radius= in Python, with 0 for a differential drive"
             )
-        return Nav2Robot(*bodies[0], *steerings.pop())
+        return Nav2Robot(*body, radius, reverse)
+
+
+def _only(readings: dict[Where, T]) -> T:
+    if len({repr(reading) for reading in readings.values()}) > 1:
+        names = " and ".join(".".join(where) for where in readings)
+        raise PathoptError(f"describes different robots, in {names}; keep only one")
+    return next(iter(readings.values()))
 
 
 def _sections(node: Any, where: Where) -> Iterator[tuple[Where, dict[str, Any]]]:
@@ -93,12 +111,35 @@ def _body(where: Where, values: dict[str, Any], text: str) -> tuple[Matrix | Non
     return corners + np.sign(corners) * padding, 0.0
 
 
-def _steering(where: Where, values: dict[str, Any], text: str) -> tuple[float, bool]:
+class _Steering(NamedTuple):
+    radius: float | None  # None, if another file has it
+    reverse: bool
+
+
+def _steerings(sections: dict[Where, dict[str, Any]], text: str) -> dict[Where, _Steering]:
+    """Those of the first kind of section that there is: hybrid planners, MPPI, lattice planners."""
+    hybrid, mppi, lattice = {}, {}, {}
+    for where, values in sections.items():
+        plugin = str(values.get("plugin")).lower()
+        if "smacplannerhybrid" in plugin:
+            hybrid[where] = _hybrid_steering(where, values, text)
+        elif "smacplannerlattice" in plugin:
+            reverse = str(values.get("allow_reverse_expansion")).lower() == "true"
+            lattice[where] = _Steering(None, reverse)
+        elif str(values.get("motion_model")).strip().lower() == "ackermann":
+            inner = [w for w in sections if w[:-1] == where and "min_turning_r" in sections[w]]
+            at = inner[0] if inner else where
+            mppi[where] = _Steering(_length(at, sections[at], "min_turning_r", _MPPI, text), True)
+    return hybrid or mppi or lattice or {(): _Steering(0.0, True)}
+
+
+def _hybrid_steering(where: Where, values: dict[str, Any], text: str) -> _Steering:
     model = str(values.get("motion_model_for_search", "DUBIN")).strip().upper()
     if model not in ("DUBIN", "REEDS_SHEPP"):
         cause = f"must be DUBIN or REEDS_SHEPP, got {model!r}"
         raise documents.fault(text, (*where, "motion_model_for_search"), cause)
-    return _length(where, values, "minimum_turning_radius", _TURNING_RADIUS, text), model != "DUBIN"
+    radius = _length(where, values, "minimum_turning_radius", _SMAC, text)
+    return _Steering(radius, model != "DUBIN")
 
 
 def _length(where: Where, values: dict[str, Any], key: str, default: float, text: str) -> float:
