@@ -44,8 +44,8 @@ class VehicleSpace(Space):
         reverse: whether it may drive backward.
         holonomic: whether it may slide sideways.
         reverse_cost: what a unit of length costs in reverse.
-        reversal_cost: what each stretch of reversing costs on top, as a length. By default, twice
-            the ``size``.
+        reversal_cost: what a motion pays on top, as a length, each time that it begins to reverse.
+            By default, twice the ``size``.
 
     Attributes:
         size: the distance from the origin to the farthest point of the vehicle. A radian of turning
@@ -114,6 +114,12 @@ class VehicleSpace(Space):
         circle = bare.with_radius(max(self.inner_radius - margin, 0)).with_margin(margin)
         assert isinstance(circle, ObstacleSpace)
         return circle
+
+    @cached_property
+    def sliding(self) -> "VehicleSpace":
+        """The same body as a holonomic base, whose motions are straight lines between poses."""
+        footprint = self.footprint if len(self.footprint) > 1 else None
+        return VehicleSpace(self.world, footprint=footprint, holonomic=True)
 
     def outlines(self, poses: ArrayLike) -> Any:
         """The (n, corners, 2) footprints at (n, 3) poses, in the world."""

@@ -43,5 +43,7 @@ class FinishingOptions:
                 values[name] = options.numbers(f"--{name.replace('_', '-')}", values[name])
         if for_nav2 and self.max_speed is None and self.max_velocity is None:
             values["step"] = _NAV_PATH_STEP if self.step is None else self.step
-            values["rounded"] = self.rounded is not False
+            values |= {"rounded": self.rounded is not False, "even": True}
+        elif for_nav2 and self.dt is None and (self.max_speed or 0) > 0:
+            values["dt"] = _NAV_PATH_STEP / values["max_speed"]
         return Finishing(**values)

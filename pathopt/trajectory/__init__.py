@@ -5,6 +5,7 @@ from pathopt.trajectory.finishing import Finished, Finishing
 from pathopt.trajectory.polylines import headings, resample, unwrap
 from pathopt.trajectory.rounding import round_corners
 from pathopt.trajectory.safety import Navigation, SafePath, shortest_safe_path
+from pathopt.trajectory.spacing import spaced
 from pathopt.trajectory.timing import Samples, Trajectory, timed
 from pathopt.trajectory.track import Track
 
@@ -21,6 +22,7 @@ __all__ = [
     "resample",
     "round_corners",
     "shortest_safe_path",
+    "spaced",
     "timed",
     "unwrap",
 ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
@@ -13,8 +14,9 @@ from pathopt.cspaces import Space, VehicleSpace
 from pathopt.trajectory.curve import Curve
 from pathopt.trajectory.polylines import headings, resample
 from pathopt.trajectory.rounding import round_corners
+from pathopt.trajectory.spacing import spaced
 from pathopt.trajectory.timing import Trajectory, timed
-from pathopt.trajectory.track import Track
+from pathopt.trajectory.track import FINE, Track
 
 _DT = 0.01
 
@@ -43,7 +45,8 @@ class Finishing:
     Attributes:
         rounded: whether to round the corners. By default they are rounded if the path is timed.
         step: add points that are at most this far apart.
-        headings: add the direction of travel.
+        even: with ``step``, space them evenly, as `spaced` does. A vehicle's always are.
+        headings: add the direction of travel, or a vehicle's yaw.
         max_velocity: one limit, or (d,) limits, in units a second. It asks for timing.
         max_speed: the overall limit, which asks for timing instead. It and the next four are as
             for `timed`.
@@ -56,6 +59,7 @@ class Finishing:
 
     rounded: bool | None = None
     step: float | None = None
+    even: bool = False
     headings: bool = False
     max_velocity: ArrayLike | None = None
     max_speed: float | None = None
@@ -104,17 +108,19 @@ class Finishing:
             motion = timed(curve or points, space, **self._limits)
             columns = motion.sample(self.dt or _DT)._asdict()
         else:
-            points = points if self.step is None else _spaced(points, curve, space, self.step)
+            points = self._spaced(points, curve, space)
             columns = {"position": points}
-        if self.headings:
+        if self.headings and isinstance(space, VehicleSpace):
+            columns["heading"] = np.unwrap(columns["position"][:, 2])
+        elif self.headings:
             columns["heading"] = motion.headings(columns["time"]) if motion else headings(points)
         return Finished(points, columns, curve, motion)
 
-
-def _spaced(points: Matrix, curve: Curve | Track | None, space: Space, step: float) -> Matrix:
-    """A vehicle's poses are even from one stop to the next. Other paths keep every waypoint."""
-    if isinstance(space, VehicleSpace) and not space.holonomic:
-        track = curve if isinstance(curve, Track) else round_corners(points, space, size=0)
-        assert isinstance(track, Track)
-        return track.spaced(step)
-    return resample(points, space, step=step)
+    def _spaced(self, points: Matrix, curve: Curve | Track | None, space: Space) -> Matrix:
+        if self.step is None:
+            if isinstance(curve, Track):
+                return spaced(curve, space, step=FINE * curve.size)
+            return points
+        if self.even or isinstance(space, VehicleSpace):
+            return spaced(curve or round_corners(points, space, size=0), space, step=self.step)
+        return resample(points, space, step=self.step)

@@ -124,9 +124,9 @@ def _start_rate(curve: Curve | Track, limits: SpeedLimits, most_squared: float) 
     if not limits.start_speed:
         return 0.0
     speed = float(np.linalg.norm(curve(np.zeros(1), 1)[0, : 2 if curve.size else None]))
-    gear = np.sign(curve.drives[0]) if isinstance(curve, Track) else np.sign(speed)
+    gear = _first_gear(curve) if speed else 0
     if gear * limits.start_speed <= 0:
-        begins = {0: "by turning on the spot", 1: "forward", -1: "in reverse"}[int(gear)]
+        begins = {0: "by turning on the spot", 1: "forward", -1: "in reverse"}[gear]
         cause = f"the path begins {begins}"
     elif abs(limits.start_speed) > speed * math.sqrt(most_squared) * (1 + 1e-6):
         cause = f"the path allows only {speed * math.sqrt(most_squared):.3g} there"
@@ -137,6 +137,14 @@ def _start_rate(curve: Curve | Track, limits: SpeedLimits, most_squared: float) 
         f"the robot cannot start at start_speed={limits.start_speed:g}, because {cause}; begin the "
         f"path with a straight line on which it can brake, which takes {braking:.3g}"
     )
+
+
+def _first_gear(curve: Curve | Track) -> int:
+    """−1 if a vehicle begins by moving backward, and otherwise 1."""
+    if not curve.size:
+        return 1
+    yaw, (dx, dy, _) = curve(np.zeros(1))[0, 2], curve(np.zeros(1), 1)[0]
+    return -1 if dx * math.cos(yaw) + dy * math.sin(yaw) < -1e-9 else 1
 
 
 class _Profile(Struct):

@@ -1,12 +1,11 @@
 """A vehicle's way, as lines, arcs and turns on the spot."""
 
 import math
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.display import summary
 from pathopt.core.errors import PathoptError
@@ -17,8 +16,7 @@ from pathopt.trajectory.polylines import require_few
 _SIZES = 0.7 ** np.arange(20)
 _OF_A_LINE = 0.499  # how much of it an arc may replace
 _SHARPEST = math.radians(120)  # sharper corners are quicker taken on the spot
-_ON_THE_SPOT = math.pi / 4  # between the poses of such a turn
-_FINE = 1 / 20  # of the vehicle's size
+FINE = 1 / 20  # of the vehicle's size
 
 
 class Track:
@@ -80,8 +78,11 @@ class Track:
 
     @property
     def path(self) -> Matrix:
-        """(n, 3) poses on the curve, a twentieth of the vehicle's size apart."""
-        return self.spaced(_FINE * self.size)
+        """(n, 3) poses on the curve, at most a twentieth of the vehicle's size apart."""
+        require_few(self.end / (FINE * self.size), "so long a path")
+        counts = np.ceil(self._spans / (FINE * self.size)).astype(int)
+        parts = map(partial(np.linspace, endpoint=False), self.knots, self.knots[1:], counts)
+        return self(np.concatenate([*parts, [self.end]]))
 
     def __call__(self, s: ArrayLike, order: int = 0) -> Matrix:
         """Return the (n, 3) poses at (n,) values of s, or their derivatives of this `order`."""
@@ -92,25 +93,11 @@ class Track:
         if order == 0:
             plane = self._places[i] + _chords(yaw, t * drive, t * turn) + t * self._drifts[i]
             poses = np.stack([plane.real, plane.imag, yaw + t * turn], axis=-1)
+            poses = np.where((places == 0)[..., None], self.poses[0], poses)
             return np.where((places == self.end)[..., None], self.poses[-1], poses)
         plane = drive * np.exp(1j * (yaw + t * turn)) * (1j * turn) ** (order - 1)
         parts = plane.real, plane.imag, turn * (order == 1)
         return np.stack(parts, axis=-1) * (per_span**order)[..., None]
-
-    def spaced(self, step: float) -> Matrix:
-        """Poses at an even spacing of at most ``step`` from each stop to the next, and the stops.
-
-        A turn on the spot has a pose every 45° at most.
-        """
-        require_few(self.end / inputs.positive("step", step), f"a step of {step:g}")
-        places = [np.zeros(1)]
-        for start, end in pairwise(self.stops):
-            drives = self.drives[min(np.searchsorted(self.knots, start), len(self.drives) - 1)] != 0
-            count = math.ceil((end - start) / (step if drives else _ON_THE_SPOT * self.size))
-            places.append(np.linspace(start, end, max(count, 1) + 1)[1:])
-        poses = self(np.concatenate(places))
-        poses[0] = self.poses[0]
-        return poses
 
     def rounded(self, space: VehicleSpace, most: float, through: Matrix) -> "Track":
         """Replace each turn on the spot between two lines by the widest arc that is free."""

@@ -76,7 +76,15 @@ def assert_is_message(value, kind, definitions):
 
 def test_a_nav_path_has_even_free_poses_and_the_real_structure(run):
     code, _, errors = run(
-        *PLAN, "--nav2-params", "params.yaml", "-o", "path.yaml", "--frame", "1e3"
+        *PLAN,
+        "--nav2-params",
+        "params.yaml",
+        "--clearance",
+        0.3,
+        "-o",
+        "path.yaml",
+        "--frame",
+        "1e3",
     )
     assert code == 0, errors
     poses = load_path("path.yaml", space=CAR)

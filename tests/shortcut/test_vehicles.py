@@ -186,3 +186,32 @@ def test_costs_add_and_a_margin_is_not_counted_as_body():
 def test_bad_costs(call, message):
     with pytest.raises(PathoptError, match=message):
         call()
+
+
+def staircase(corners):
+    """As a grid planner gives it: in cells of 5 cm, each facing the next."""
+    points = shapely.get_coordinates(shapely.LineString(corners).segmentize(0.01))
+    points = np.round(points / 0.05) * 0.05
+    points = points[np.append(True, np.diff(points, axis=0).any(axis=1))]
+    yaws = np.angle(np.diff(points @ (1, 1j)))
+    return np.column_stack([points, [*yaws, yaws[-1]]])
+
+
+@pytest.mark.parametrize("kind", ["differential", "reeds-shepp", "dubins"])
+def test_a_corridor_follows_a_grid_planners_positions(kind):
+    space = VehicleSpace(ROOMS, footprint=RECTANGLE, **KINDS[kind])
+    path = staircase([(1, 1), (3.5, 2.2), (1.5, 6), (3, 7), (7, 7), (9, 3)])
+    result = smooth(path, space, corridor=0.5, keep=[200])
+    assert_drivable(space, WALL, result.path, path[0], path[-1])
+    assert path[200].tolist() in result.path.tolist()
+    driven = shapely.LineString(dense(space, result.path)[:, :2])
+    route = shapely.LineString(path[:, :2])
+    assert shapely.frechet_distance(driven, route.segmentize(0.01)) < 0.505
+    assert driven.length < route.length
+    assert reversed_length(space, result.path) < 0.3
+
+
+def test_a_corner_too_sharp_for_a_corridor_is_named():
+    car = VehicleSpace(ROOMS, footprint=RECTANGLE, turning_radius=2, reverse=False)
+    with pytest.raises(NoPathError, match=r"corridor of 0.1, beyond \[[23]\.\d+, 1\."):
+        smooth(staircase([(1, 1), (3, 1.2), (2, 5)]), car, corridor=0.1)

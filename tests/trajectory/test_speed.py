@@ -1,6 +1,7 @@
 """Timing under overall limits, judged by finite differences and closed forms."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -133,3 +134,11 @@ def test_standing_still_takes_no_time(kind):
 def test_bad_limits(limits, message):
     with pytest.raises(PathoptError, match=message):
         timed([(0, 0, 0), (0, 3, 1)], VehicleSpace(EMPTY, footprint=RECTANGLE), **limits)
+
+
+def test_a_holonomic_base_that_is_backing_has_a_negative_speed():
+    base = VehicleSpace(EMPTY, footprint=RECTANGLE, holonomic=True)
+    back = partial(timed, [(5, 5, 0), (2, 5, 0)], base, max_speed=1, max_acceleration=1)
+    assert back(start_speed=-0.5).at([0]).velocity[0] == pytest.approx([-0.5, 0, 0])
+    with pytest.raises(PathoptError, match="begins in reverse"):
+        back(start_speed=0.5)

@@ -11,6 +11,10 @@ from pathopt.shortcut.routes.reroute import smooth_and_reroute
 
 def run(job: Job, batch: Batch, budget: Budget | None = None) -> list[Smoothed]:
     """Smooth every path. With a budget of the caller's, another thread can cancel the run."""
+    if job.corridor and job.space.own_cost is not None:
+        from pathopt.shortcut.routes.follow import follow_and_smooth
+
+        return [follow_and_smooth(job, one, budget) for one in batch.split()]
     if isinstance(job.method, Auto):
         if job.cost is None and is_known_plane(job.space):
             # Imported here, because most spaces never need the exact planner.
