@@ -22,6 +22,7 @@ from pathopt.planners.plane.walls import walls_of
 
 _STANDOFF, _LEAST_STANDOFF = 1e-10, 64  # of the obstacles' extent; in rounding errors
 _MOST_BLUR = 1e-4  # the standoff, likewise
+_SHORT_STEP, _STEP, _LONG_STEP = 0.25, 3, 300  # in standoffs, from an end onto the mesh
 _COMPASS = np.column_stack([f(np.arange(32) * np.pi / 16 + 0.05) for f in (np.cos, np.sin)])
 
 _indices = weakref.WeakKeyDictionary[Space, "Index"]()
@@ -74,7 +75,9 @@ class Index:
         outcome = search.solve(start, goal)
         if outcome == UNLOCATED:
             assert isinstance(search, Polyanya)
-            outcome = _solve_from_nearby(search, start, goal)
+            outcome = _solve_from_nearby(search, start, goal, _SHORT_STEP)
+            if outcome == COLLIDES:
+                outcome = _solve_from_nearby(search, start, goal, _STEP)
         path = search.path.to_array()
         if seconds is not None:
             search.budget.limit(None, None)
@@ -82,9 +85,9 @@ class Index:
         return outcome, path
 
 
-def _solve_from_nearby(search: Polyanya, start: Vector, goal: Vector) -> int:
+def _solve_from_nearby(search: Polyanya, start: Vector, goal: Vector, step: float) -> int:
     """An end on the outline may be just off the mesh. Step onto that first."""
-    a, b = _onto_mesh(search, start), _onto_mesh(search, goal)
+    a, b = _onto_mesh(search, start, step), _onto_mesh(search, goal, step)
     if a is None or b is None:
         return FOUND if search.adopt(np.array([start, goal])) == FOUND else DISCONNECTED
     outcome = search.solve(a, b)
@@ -93,8 +96,8 @@ def _solve_from_nearby(search: Polyanya, start: Vector, goal: Vector) -> int:
     return search.adopt(np.vstack([start, search.path.to_array(), goal]))
 
 
-def _onto_mesh(search: Polyanya, q: Vector) -> Vector | None:
-    for steps in (0, 3, 300):
+def _onto_mesh(search: Polyanya, q: Vector, step: float) -> Vector | None:
+    for steps in (0, step, _STEP, _LONG_STEP):
         for nearby in q + steps * search.standoff * _COMPASS:
             if search.is_in_mesh(nearby) and search.adopt(np.array([q, nearby])) == FOUND:
                 return nearby  # type: ignore[no-any-return]

@@ -54,7 +54,11 @@ def paths_in_own_units(space, points):
 @pytest.mark.parametrize("world", [polygon_world, grid_world])
 @pytest.mark.parametrize(
     "seeds",
-    [range(12), [110, 286, 918, 1262], pytest.param(range(12, 200), marks=pytest.mark.slow)],
+    [
+        range(12),
+        [104, 110, 245, 286, 918, 1262],
+        pytest.param(range(12, 200), marks=pytest.mark.slow),
+    ],
     ids=str,
 )
 def test_a_point_takes_the_shortest_way_in_the_visibility_graph(world, seeds):
