@@ -56,11 +56,10 @@ def _rows(world: GridSpace, kind: str, count: int) -> Iterator[Row]:
             "Aborted": int(np.isnan(theirs).sum()),
             "ms": round(1e3 * np.nanmedian(taken), 1),
         }
-        yield (
-            {**row, "Mean ratio": round(ratios.mean(), 3), "Worst": round(ratios.max(), 3)}
-            if len(ratios)
-            else row
-        )
+        if len(ratios):
+            row |= {"Mean ratio": round(ratios.mean(), 3), "Worst": round(ratios.max(), 3)}
+            row["Ours longer"] = int((ratios > 1).sum())
+        yield row
 
 
 def _solved(space: VehicleSpace, count: int) -> tuple[Matrix, Matrix, Matrix]:
