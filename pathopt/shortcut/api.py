@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -129,13 +128,23 @@ def smooth_many(
 
 def _run_in_threads(job: Job, batches: list[Batch], workers: int) -> list[Smoothed]:
     budgets = [Budget(*job.limits) for _ in batches]
+
+    def cancel() -> None:
+        for budget in budgets:
+            budget.cancel()
+
+    def run(batch: Batch, budget: Budget) -> list[Smoothed]:
+        try:
+            return routes.run(job, batch, budget)
+        except KeyboardInterrupt:  # which the caller would see only after the earlier batches
+            cancel()
+            raise
+
     with ThreadPoolExecutor(workers) as pool:
         try:
-            parts = pool.map(partial(routes.run, job), batches, budgets)
-            return [result for part in parts for result in part]
+            return [result for part in pool.map(run, batches, budgets) for result in part]
         finally:  # after an error or Ctrl-C, the other threads stop too
-            for budget in budgets:
-                budget.cancel()
+            cancel()
 
 
 def _job(

@@ -27,7 +27,8 @@ def replan_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
     stops = [0, *(np.flatnonzero(one.kept[1:-1]) + 1).tolist(), len(path) - 1]
     stretches = [path[a : b + 1] for a, b in pairwise(stops)]
     is_counted = job.limits.max_checks is not None or job.limits.max_state_checks is not None
-    if len(path) == 1 or is_counted or any(is_lap(stretch, space) for stretch in stretches):
+    is_cancelled = budget is not None and budget.cancelled
+    if len(path) == 1 or is_counted or is_cancelled or any(is_lap(s, space) for s in stretches):
         return job.run(one, budget)[0]
     penalty = job.cost if isinstance(job.cost, Penalty) else NO_PENALTY
     ledger = Ledger(space, path, job.watch, penalty.of(path, space))
