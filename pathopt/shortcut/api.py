@@ -1,7 +1,7 @@
 """``smooth`` and ``smooth_many``: check the input, then hand it to a job."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -143,6 +143,8 @@ def _run_in_threads(job: Job, batches: list[Batch], workers: int) -> list[Smooth
     with ThreadPoolExecutor(workers) as pool:
         try:
             return [result for part in pool.map(run, batches, budgets) for result in part]
+        except CancelledError:
+            raise KeyboardInterrupt from None
         finally:  # after an error or Ctrl-C, the other threads stop too
             cancel()
 

@@ -49,7 +49,7 @@ def _rows(world: GridSpace, kind: str, count: int) -> Iterator[Row]:
     for planner in ("RRTstar", "BITstar") if space.turning_radius and ompl_native.version() else ():
         taken, theirs = _ompl(planner, space, ends, _MORE_TIME * seconds).T
         ratios = (lengths / theirs)[np.isfinite(theirs)]
-        row: Row = {
+        row: dict[str, object] = {
             "Vehicle": kind,
             "Planner": planner,
             "Solved": len(ratios),

@@ -27,9 +27,10 @@ def replan_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
     stops = [0, *(np.flatnonzero(one.kept[1:-1]) + 1).tolist(), len(path) - 1]
     stretches = [path[a : b + 1] for a, b in pairwise(stops)]
     is_counted = job.limits.max_checks is not None or job.limits.max_state_checks is not None
-    is_cancelled = budget is not None and budget.cancelled
-    if len(path) == 1 or is_counted or is_cancelled or any(is_lap(s, space) for s in stretches):
+    if len(path) == 1 or is_counted or any(is_lap(stretch, space) for stretch in stretches):
         return job.run(one, budget)[0]
+    if budget is not None:
+        budget.clock()  # which raises if the run has been cancelled
     penalty = job.cost if isinstance(job.cost, Penalty) else NO_PENALTY
     ledger = Ledger(space, path, job.watch, penalty.of(path, space))
     free = ledger.check(path) if job.is_unchecked else np.ones(len(path) - 1, np.bool_)
