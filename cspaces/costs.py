@@ -59,10 +59,7 @@ class Penalty:
         )
 
     def of(self, path: ArrayLike, space: Space) -> float:
-        """The cost of an (n, d) path, as `smooth` counts it.
-
-        That includes the prices of a vehicle's reversing, which each edge pays anew.
-        """
+        """The cost of an (n, d) path, with the price of a vehicle's reversing."""
         points = inputs.points("path", path, require_space(space).dimension).copy()
         return self.compiled(space).total(points, space.dimension)
 

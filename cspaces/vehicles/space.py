@@ -44,8 +44,8 @@ class VehicleSpace(Space):
         reverse: whether it may drive backward.
         holonomic: whether it may slide sideways.
         reverse_cost: what a unit of length costs in reverse.
-        reversal_cost: what a motion pays on top, as a length, each time that it begins to reverse.
-            By default, twice the ``size``.
+        reversal_cost: what each stretch of reversing costs on top, as a length. By default, twice
+            the ``size``.
 
     Attributes:
         size: the distance from the origin to the farthest point of the vehicle. A radian of turning

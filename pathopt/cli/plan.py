@@ -75,6 +75,7 @@ def plan(
             path, checks = result.path, checks + result.motion_checks
         path = np.vstack([lead_in[:-1], path])
         finished = finishing.apply(path, wide, through=lead_in[1:2])
+    path = finished.path if finished.curve else path
     figures = {"length": plain.length(path), "motion_checks": checks}
     destination.write(plain, {"Planned": path}, finished, figures, f"{checks} checks", cost)
 

@@ -11,7 +11,7 @@ from pathopt.core.arrays import Flags, Indices, Matrix, Vector
 from pathopt.core.budget import UNLIMITED, Budget, Limits
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.checker import Checker
-from pathopt.cspaces.costs import Penalty
+from pathopt.cspaces.costs import NO_PENALTY, Penalty
 from pathopt.cspaces.reuse import ReusePool
 from pathopt.cspaces.space import Space
 from pathopt.shortcut.beliefs.model import Model
@@ -74,6 +74,11 @@ class Job(NamedTuple):
     @property
     def is_unchecked(self) -> bool:
         return self.input_status == NOT_CHECKED
+
+    @property
+    def penalty(self) -> Penalty:
+        """The compiled penalty in the cost, which may be none."""
+        return self.cost if isinstance(self.cost, Penalty) else NO_PENALTY
 
     def run(self, batch: Batch, budget: Budget | None = None) -> list[Smoothed]:
         """Smooth every path. With a budget of the caller's, another thread can cancel the run."""

@@ -229,3 +229,9 @@ def test_a_car_is_known_by_its_controller_or_needs_its_radius():
     with pytest.raises(PathoptError, match="give --turning-radius"):
         robot_from(body + "p: {plugin: nav2_smac_planner/SmacPlannerLattice}")
     assert load_nav2_robot("robot.yaml", turning_radius=3)[2:] == (3, False)
+
+
+def test_a_round_nav2_robot_keeps_the_worlds_margin():
+    robot = robot_from("c: {robot_radius: 0.2, footprint_padding: 0}")
+    space = robot.space(CAR.world.with_margin(0.3))
+    assert space.valid([(4.39, 2, 0), (4.41, 2, 0)]).tolist() == [True, False]

@@ -215,3 +215,16 @@ def test_a_corner_too_sharp_for_a_corridor_is_named():
     car = VehicleSpace(ROOMS, footprint=RECTANGLE, turning_radius=2, reverse=False)
     with pytest.raises(NoPathError, match=r"corridor of 0.1, beyond \[[23]\.\d+, 1\."):
         smooth(staircase([(1, 1), (3, 1.2), (2, 5)]), car, corridor=0.1)
+
+
+@pytest.mark.parametrize("method", ALL_METHODS)
+def test_reversing_costs_the_same_however_it_is_sampled(method):
+    car, cost = VehicleSpace(ROOMS, footprint=RECTANGLE, turning_radius=0.3), Clearance(weight=0)
+    path = np.linspace((4, 2, 0), (2, 2, 0), 41)
+    exactly = pytest.approx(2 * 2 + 2 * car.size)
+    assert [cost.of(path, car), cost.of(path[[0, -1]], car)] == [exactly, exactly]
+    assert smooth(path, car, method=method, keep=range(41), corridor=1e-3).cost == exactly
+    for checks in (3, 10, 30, None):
+        result = smooth(path, car, method=method, max_checks=checks)
+        assert result.cost == pytest.approx(cost.of(result.path, car))
+        assert result.cost <= cost.of(path, car) * (1 + 1e-9)

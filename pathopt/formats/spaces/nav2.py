@@ -46,7 +46,7 @@ class Nav2Robot(NamedTuple):
     def space(self, world: Space, *, holonomic: bool = False) -> VehicleSpace:
         """This robot in a plane world."""
         if self.robot_radius and isinstance(world, ObstacleSpace):
-            world = world.with_radius(self.robot_radius)
+            world = world.with_radius(self.robot_radius).with_margin(world.added_margin)
         return VehicleSpace(
             world,
             footprint=self.footprint,

@@ -44,7 +44,7 @@ def follow_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
         return job.run(one, budget)[0]
     route = _Route(space, one.points, job.corridor)
     stops = [0, *(np.flatnonzero(one.kept[1:-1]) + 1).tolist(), len(one.points) - 1]
-    deadline = began + (job.limits.time_limit or math.inf)
+    deadline = math.inf if job.limits.time_limit is None else began + job.limits.time_limit
     ways = [route.follow(first, last, deadline) for first, last in pairwise(stops)]
     path = np.concatenate([one.points[:1], *(way.poses[1:] for way in ways)])
     kept = np.zeros(len(path), np.bool_)

@@ -9,7 +9,6 @@ from pathopt.core.arrays import Matrix
 from pathopt.core.budget import Budget
 from pathopt.core.errors import PathoptError
 from pathopt.core.jit import working_time
-from pathopt.cspaces.costs import NO_PENALTY, Penalty
 from pathopt.planners import find_path
 from pathopt.planners.priced import is_last_plan
 from pathopt.shortcut.job import Batch, Job
@@ -31,11 +30,10 @@ def replan_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
         return job.run(one, budget)[0]
     if budget is not None:
         budget.clock()  # which raises if the run has been cancelled
-    penalty = job.cost if isinstance(job.cost, Penalty) else NO_PENALTY
-    ledger = Ledger(space, path, job.watch, penalty.of(path, space))
+    ledger = Ledger(space, path, job.watch, job.penalty.of(path, space))
     free = ledger.check(path) if job.is_unchecked else np.ones(len(path) - 1, np.bool_)
     routes = [
-        _route(job, stretch, bool(free[a:b].all()), penalty, began)
+        _route(job, stretch, bool(free[a:b].all()), began)
         for stretch, (a, b) in zip(stretches, pairwise(stops), strict=True)
     ]
     job = job._replace(limits=job.limits.less(0, working_time() - began, 0))
@@ -52,10 +50,9 @@ def replan_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
     return ledger.result(STOP_REASONS.index(result.stop_reason), repaired=not free.all())
 
 
-def _route(
-    job: Job, stretch: Matrix, is_free: bool, penalty: Penalty, began: float
-) -> Matrix | None:
+def _route(job: Job, stretch: Matrix, is_free: bool, began: float) -> Matrix | None:
     """The cheaper of a stretch and a new plan; or None, if there is no free one."""
+    penalty = job.penalty
     if is_last_plan(job.space, stretch, penalty):
         return stretch
     routes = [stretch] if is_free else []
