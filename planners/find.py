@@ -50,7 +50,8 @@ def find_path(
     >>> round(find_path(space, (1, 5), (9, 5)).length, 2)  # 4√3 + 2π/3
     9.02
     """
-    inputs.count("seed", seed), Limits.checked(max_checks, time_limit, max_state_checks)
+    inputs.count("seed", seed)
+    limits = Limits.checked(max_checks, time_limit, max_state_checks)
     if not isinstance(cost, Penalty | None):
         raise PathoptError(f"cost must be a Clearance or a CostMap, got {cost!r}")
     # The planners for plane worlds are imported only when needed, because most spaces never do.
@@ -68,13 +69,7 @@ def find_path(
     if space.own_cost is not None:
         from pathopt.planners.priced import drive
 
-        return drive(
-            space,
-            start,
-            goal,
-            cost or NO_PENALTY,
-            Limits.checked(max_checks, time_limit, max_state_checks),
-        )
+        return drive(space, start, goal, cost or NO_PENALTY, limits._replace(time_limit=time_limit))
     if cost is not None:
         cost.compiled(space)  # which says where such a cost works
     return rrt_connect(

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.budget import Budget, Limits
-from pathopt.core.errors import NoPathError, PathoptError
+from pathopt.core.errors import DisconnectedError, NoPathError, PathoptError
 from pathopt.cspaces.costs import Penalty
 from pathopt.cspaces.reuse import ReusePool
 from pathopt.cspaces.space import ObstacleSpace, Space
@@ -35,7 +35,7 @@ _last_plans = weakref.WeakKeyDictionary[Space, tuple[Penalty, Matrix]]()
 
 
 def is_last_plan(space: Space, path: Matrix, penalty: Penalty) -> bool:
-    """If so, planning again between its ends would only give the same path."""
+    """Is this the path that was last planned here? Planning again would only give it again."""
     last = _last_plans.get(space)
     return last is not None and last[0] == penalty and np.array_equal(last[1], path)
 
@@ -51,11 +51,8 @@ def cheapest_path(
     if idle is None or idle[0] != penalty:
         density = penalty.density(space)
         spacing = min(density.distance / 4 if density.weight else math.inf, space.extent / 32)
-        spacing = (
-            min(spacing, max(2 * density.step, space.extent / _ACROSS))
-            if density.has_map
-            else spacing
-        )
+        if density.has_map:
+            spacing = min(spacing, max(2 * density.step, space.extent / _ACROSS))
         idle = penalty, CostGrid(space, density, spacing, Budget())
     grid, path = idle[1], shortest.path
     grid.checker.budget.limit(None, seconds)
@@ -96,12 +93,12 @@ def drive(
 def _search_ever_harder(
     search: HybridAStar, space: VehicleSpace, start: Vector, goals: Matrix
 ) -> Matrix | None:
-    budget, guided = search.checker.budget, None
+    budget, was_backward = search.checker.budget, None
     for attempt in (schedule := _Schedule(_is_tighter(space, goals, start))):
         roots, targets = (goals, start[None]) if attempt.is_backward else (start[None], goals)
         search.prepare(_CELL * space.size / 2**attempt.level, attempt.nodes, attempt.is_backward)
-        outcome = search.search(roots, targets, attempt.nodes, guided == attempt.is_backward)
-        guided = attempt.is_backward
+        outcome = search.search(roots, targets, attempt.nodes, was_backward == attempt.is_backward)
+        was_backward = attempt.is_backward
         if outcome == FOUND and (path := _verified(search, space, start, goals)) is not None:
             return path
         if not budget.affords(16):
@@ -158,10 +155,11 @@ def _require_room(space: VehicleSpace, start: Vector, goals: Matrix) -> None:
     if space.covers_origin:
         try:
             shortest_path(space.inner_circle, start[:2], goals[:, :2])
-        except PathoptError as error:
-            if str(error).startswith("there is no path"):
-                cause = str(error).replace("the robot's radius", "the footprint's inner radius")
-                raise NoPathError(cause) from None
+        except DisconnectedError as error:
+            cause = str(error).replace("the robot's radius", "the footprint's inner radius")
+            raise DisconnectedError(cause) from None
+        except PathoptError:  # which proves nothing about the vehicle
+            return
 
 
 def _new_search(space: VehicleSpace, penalty: Penalty) -> HybridAStar:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
-from pathopt.core.errors import NoPathError, PathoptError, PrecisionError
+from pathopt.core.errors import DisconnectedError, NoPathError, PathoptError, PrecisionError
 from pathopt.core.jit import working_time
 from pathopt.cspaces.space import ObstacleSpace, Space, is_known_plane, require_space
 from pathopt.planners.plan import Plan, free_goals, goal_rows
@@ -93,7 +93,7 @@ def _to_nearest(space: Space, start: Vector, goals: Matrix, seconds: float | Non
     return best
 
 
-def _no_path(space: Space, start: Vector, goals: Matrix) -> NoPathError:
+def _no_path(space: Space, start: Vector, goals: Matrix) -> DisconnectedError:
     cause, narrow = "obstacles separate them", space.without_margin()
     assert isinstance(narrow, ObstacleSpace)
     if narrow is not space and _has_path(narrow, start, goals):
@@ -101,7 +101,7 @@ def _no_path(space: Space, start: Vector, goals: Matrix) -> NoPathError:
     elif narrow.robot_radius and _has_path(_for_a_point(narrow), start, goals):
         cause = f"every way is too narrow for the robot's radius of {narrow.robot_radius:g}"
     to = f"{goals[0].tolist()}" if len(goals) == 1 else f"any of the {len(goals)} goals"
-    return NoPathError(f"there is no path from {start.tolist()} to {to}: {cause}")
+    return DisconnectedError(f"there is no path from {start.tolist()} to {to}: {cause}")
 
 
 def _has_path(space: Space, start: Vector, goals: Matrix) -> bool:

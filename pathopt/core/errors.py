@@ -17,6 +17,10 @@ class NoPathError(PathoptError):
     """There is no free path, or the budget ran out before one was found."""
 
 
+class DisconnectedError(NoPathError):
+    """It is proven that there is no free path."""
+
+
 class PrecisionError(NoPathError):
     """Rounding errors are too large, beside the obstacles' gaps, for an exact search."""
 

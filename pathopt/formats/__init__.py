@@ -14,12 +14,8 @@ if TYPE_CHECKING:
     from pathopt.formats.pomdp.policies import load_vectors, save_vectors
     from pathopt.formats.rddl import load_rddl
     from pathopt.formats.spaces import load_space
-    from pathopt.formats.spaces.nav2 import (
-        Nav2Robot,
-        load_cost_map,
-        load_nav2_robot,
-        load_speed_mask,
-    )
+    from pathopt.formats.spaces.cost_maps import load_cost_map, load_speed_mask
+    from pathopt.formats.spaces.nav2 import Nav2Robot, load_nav2_robot
 
 __all__ = [
     "Nav2Robot",
@@ -54,7 +50,8 @@ __getattr__ = lazy.loader(
         "pomdp.policies": ["load_vectors", "save_vectors"],
         "rddl": ["load_rddl"],
         "spaces": ["load_space"],
-        "spaces.nav2": ["Nav2Robot", "load_cost_map", "load_nav2_robot", "load_speed_mask"],
+        "spaces.cost_maps": ["load_cost_map", "load_speed_mask"],
+        "spaces.nav2": ["Nav2Robot", "load_nav2_robot"],
         "paths.nav_path": ["save_nav_path"],
         "paths.trajectory": ["save_trajectory"],
     },

@@ -1,6 +1,6 @@
 """The settings of one call, and the Python side of running a batch of paths under them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -51,6 +51,17 @@ class Batch(NamedTuple):
         for i in range(len(self.ends)):
             rows, number = self.rows(i), None if self.first is None else self.first + i
             yield Batch.of(self.points[rows], self.kept[rows], number)
+
+    def stops(self) -> list[int]:
+        """For a single path: the rows of its ends, and of the kept waypoints between them."""
+        return [0, *(np.flatnonzero(self.kept[1:-1]) + 1).tolist(), len(self.points) - 1]
+
+    def replaced_by(self, pieces: Sequence[Matrix]) -> "Batch":
+        """For a single path: another, given as one piece from each stop to the next."""
+        path = np.concatenate([self.points[:1], *(piece[1:] for piece in pieces)])
+        kept = np.zeros(len(path), np.bool_)
+        kept[np.cumsum([len(piece) - 1 for piece in pieces])] = True
+        return Batch.of(path, kept, self.first)
 
     @classmethod
     def of(cls, path: Matrix, kept: Flags, number: int | None = None) -> "Batch":

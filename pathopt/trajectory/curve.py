@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.display import summary
 
+OF_AN_EDGE = 0.499  # how much of an edge a blend may replace
+BLEND_SIZES = 0.7 ** np.arange(20)  # that are tried, as parts of the largest
+
 
 class Piece(NamedTuple):
     """The cubic q(s) = start + s·tangent + s²·square + s³·cube, for s from 0 to `span`."""

@@ -20,14 +20,13 @@ from pathopt.cspaces.metric import Metric
 from pathopt.cspaces.space import Space, require_space
 from pathopt.cspaces.vehicles import VehicleSpace
 from pathopt.trajectory.corners import corner_rows, saved_precision
-from pathopt.trajectory.curve import Curve, Piece
+from pathopt.trajectory.curve import BLEND_SIZES, OF_AN_EDGE, Curve, Piece
 from pathopt.trajectory.polylines import as_path, unwrap, wrapped
-from pathopt.trajectory.track import Track, free_track
+from pathopt.trajectory.track import Track
 
 _TURN_BACK = math.cos(math.radians(150))  # sharper corners are quicker taken by stopping
-_SIZES = 0.7 ** np.arange(20)
 _OUTSIDE_CURVATURE = 4  # its curvature, relative to an inside blend of equal size
-_OF_AN_EDGE, _OF_AN_END = 0.499, 0.9  # how much of an inner edge, or an end one, a blend may use
+_OF_AN_END = 0.9  # how much of the first or the last edge a blend may replace
 _TUBE, _LOOSE_TUBE = 1e-6, 1e-5  # radius ÷ path length, with a proof and without
 _EASE = 8  # radii of the tube
 _SMALLEST = 2e-6  # blend size ÷ path length; a smaller blend is no better than a stop
@@ -56,16 +55,21 @@ def round_corners(
     most = math.inf if size is None else inputs.non_negative("size", size)
     exactly = inputs.points("through", through, space.dimension)
     if isinstance(space, VehicleSpace) and not space.holonomic:
-        return free_track(np.vstack([points, points[-1:]]), space).rounded(space, most, exactly)
+        _require_free(np.vstack([points, points[-1:]]), space)  # a lone pose too
+        return Track.of(points, space, certified=True).rounded(space, most, exactly)
     if type(space.geometry.metric) is not Metric:
         raise PathoptError("corners can be rounded only in a space whose motions are straight")
     checker = _CurveChecker(space, space.length(points))
-    for i in np.flatnonzero(~checker.free(space, points)):
-        fault = space.describe_invalid_path(points[i : i + 2])
-        raise PathoptError(f"segment {i} of the path {fault}; smooth repairs that")
+    _require_free(points, space)
     found = corners(points, _among(points, exactly), space)
     curve = join(checker.eased(found) if most else found, most, checker)
     return replace(curve, size=space.size) if isinstance(space, VehicleSpace) else curve
+
+
+def _require_free(path: Matrix, space: Space) -> None:
+    for i in np.flatnonzero(~_free(space, path[:-1], path[1:])):
+        fault = space.describe_invalid_path(path[i : i + 2])
+        raise PathoptError(f"segment {i} of the path {fault}; smooth repairs that")
 
 
 class _BlendSite(NamedTuple):
@@ -89,7 +93,7 @@ class _BlendSite(NamedTuple):
 
     def blends(self, size: float, least: float, kept: bool) -> Iterator[list[Piece]]:
         """Yield the possible blends, in order of rising curvature."""
-        sizes = [r for r in size * _SIZES if r >= least]
+        sizes = [r for r in size * BLEND_SIZES if r >= least]
         options = [(_OUTSIDE_CURVATURE / r, r, self.outside_blend) for r in sizes]
         options += [] if kept else [(1 / r, r, self.inside_blend) for r in sizes]
         return (blend(r) for _, r, blend in sorted(options, key=lambda option: option[0]))
@@ -177,7 +181,7 @@ def join(path: Corners, most: float = 0.0, checker: _CurveChecker | None = None)
     points, kept = path
     lengths = np.linalg.norm(np.diff(points, axis=0), axis=1)
     directions = np.diff(points, axis=0) / np.where(lengths > 0, lengths, 1)[:, None]
-    room, least = lengths * _OF_AN_EDGE, _SMALLEST * lengths.sum()
+    room, least = lengths * OF_AN_EDGE, _SMALLEST * lengths.sum()
     room[[0, -1]] = lengths[[0, -1]] * _OF_AN_END
     pieces, fine, stops, taken = list[Piece](), [points[:1]], [0], 0.0
     for i, direction in enumerate(directions):

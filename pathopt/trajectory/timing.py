@@ -1,12 +1,11 @@
-"""Time-optimal parameterisation of a curve; for each coordinate, by TOPP-RA (Pham and Pham 2018).
+"""Time-optimal parameterisation of a curve.
 
 Only the speed along the curve is chosen, so the robot follows exactly the curve that was checked.
 """
 
 import math
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,30 +14,14 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.display import summary
 from pathopt.core.errors import PathoptError
-from pathopt.core.extras import require
 from pathopt.cspaces.space import Space
 from pathopt.cspaces.vehicles import VehicleSpace
+from pathopt.trajectory.coordinate_limits import KinematicLimits, toppra_rates
 from pathopt.trajectory.curve import Curve
 from pathopt.trajectory.polylines import as_path, require_few
 from pathopt.trajectory.rounding import corners, join
 from pathopt.trajectory.speed import SpeedLimits, fastest_rates
 from pathopt.trajectory.track import Track
-
-# Where a piece is divided: finely at its ends, where the robot may have to speed up or brake.
-_GRID = np.unique(
-    np.concatenate([np.linspace(0, 1, 33), *(abs(e - 0.5 ** np.arange(6, 14)) for e in (0, 1))])
-)
-_PROBES = np.linspace(0, 1, 6)  # of a step
-_TO_BERNSTEIN = np.linalg.inv(
-    [[math.comb(5, k) * t**k * (1 - t) ** (5 - k) for k in range(6)] for t in _PROBES]
-)
-_SAFETY = 1 + 1e-7
-_SAME_STOP = 1e-13  # as a fraction of the curve; two stops this near are merged
-_FINEST = 1e-7  # the smallest grid step, as a fraction of the distance between two stops
-# TOPP-RA's tolerances are absolute: it takes 1e-8 off each squared rate, which ruins a short step,
-# and may give up on large numbers. So it is tried in units that make s′ about each of these.
-_USUAL_RATES = (20, 7, 50, 2, 0.5)
-_MOST_EXCESS = 1.002  # the grid is refined until no step is too fast by this factor
 
 
 class Samples(NamedTuple):
@@ -174,7 +157,8 @@ def _as_curve(route: Curve | Track | ArrayLike, space: Space | None) -> Curve | 
         return route
     points = as_path(route, space)
     if isinstance(space, VehicleSpace) and not space.holonomic:
-        return Track.of(np.vstack([points, points[-1:]]), space)
+        is_free = space.motions_valid(points, np.vstack([points[1:], points[-1:]])).all()
+        return Track.of(points, space, certified=bool(is_free))
     curve = join(corners(points, np.zeros(len(points), np.bool_), space))
     return replace(curve, size=space.size) if isinstance(space, VehicleSpace) else curve
 
@@ -194,26 +178,13 @@ def _trajectory(curve: Curve | Track, places: Vector, rates: Vector) -> Trajecto
 def _within_velocity(
     route: Curve, max_velocity: ArrayLike, max_acceleration: ArrayLike
 ) -> Trajectory:
-    limits = _KinematicLimits(
+    limits = KinematicLimits(
         _limit("max_velocity", max_velocity, route.path.shape[1]),
         _limit("max_acceleration", max_acceleration, route.path.shape[1]),
     )
     if route.end == 0:
         return Trajectory(route, np.zeros(2), np.zeros(2), np.zeros(2))
-    sections = [
-        _parameterise(route, start, end, limits)
-        for start, end in pairwise(route.stops)
-        if end - start > _SAME_STOP * route.end
-    ]
-    places, rates = map(np.concatenate, zip(*sections, strict=True))
-    return _trajectory(route, places, rates)
-
-
-class _KinematicLimits(NamedTuple):
-    """The (d,) limits on the absolute velocity and acceleration of each coordinate."""
-
-    velocity: Vector
-    acceleration: Vector
+    return _trajectory(route, *toppra_rates(route, limits))
 
 
 def _instants(times: ArrayLike) -> Vector:
@@ -225,75 +196,3 @@ def _limit(name: str, value: ArrayLike, dimension: int) -> Vector:
     if limit.shape not in ((), (1,), (dimension,)) or not (limit > 0).all():
         raise PathoptError(f"{name} must be one number above 0, or {dimension}; got {value!r}")
     return np.broadcast_to(limit, dimension)
-
-
-def _parameterise(
-    curve: Curve, start: float, end: float, limits: _KinematicLimits
-) -> tuple[Vector, Vector]:
-    """Return grid values of s from one stop to the next, and the path velocity s′ at each."""
-    knots = curve.knots[np.searchsorted(curve.knots, start) : np.searchsorted(curve.knots, end) + 1]
-    spans = np.diff(knots)[:, None]
-    roomy = spans * np.minimum(_GRID, 1 - _GRID) > _FINEST * (end - start)
-    places = np.unique(np.append((knots[:-1, None] + spans * _GRID)[roomy], knots))
-    best, least = None, math.inf
-    for usual in _USUAL_RATES:
-        if (rates := _solve(curve, places, limits, usual)) is None:
-            continue
-        excess = _excess(curve, places, rates, limits)
-        if excess.max() < least:
-            best, least = (places, rates / (_SAFETY * excess.max())), excess.max()
-        if least < _MOST_EXCESS:
-            break
-        coarse = (excess >= _MOST_EXCESS) & (np.diff(places) > 4 * _FINEST * (end - start))
-        finer = places[:-1, None] + np.diff(places)[:, None] * (0.25, 0.5, 0.75)
-        places = np.union1d(places, finer[coarse])
-    if best is None:
-        raise PathoptError("TOPP-RA found no timing; are the limits of very different sizes?")
-    return best
-
-
-def _solve(curve: Curve, places: Vector, limits: _KinematicLimits, usual: float) -> Vector | None:
-    toppra = require("toppra", extra="timing")
-    unit, chords = (places[-1] - places[0]), np.abs(curve(places[:-1], 1))
-    acceleration, top = (
-        float(np.median(1 / (chords / limit).max(axis=1))) for limit in limits[::-1]
-    )
-    speed = min(top, math.sqrt(acceleration * unit)) / usual
-    section = _ToppraPath(curve, places, unit)
-    constraints = [
-        toppra.constraint.JointVelocityConstraint(np.minimum(limits.velocity / speed, 1e4)),
-        toppra.constraint.JointAccelerationConstraint(
-            np.minimum(limits.acceleration * unit / speed**2, 1e8)
-        ),
-    ]
-    solver = toppra.algorithm.TOPPRA(constraints, section, section.grid, solver_wrapper="seidel")
-    rates = solver.compute_parameterization(0, 0)[1]
-    moves = rates is not None and (rates[:-1] + rates[1:] > 0).all()
-    return np.asarray(speed * rates) if moves else None
-
-
-class _ToppraPath:
-    """The part of a curve between two stops, rescaled to [0, 1] as a TOPP-RA path."""
-
-    def __init__(self, curve: Curve, places: Vector, unit: float) -> None:
-        self.curve, self.places, self.unit = curve, places, unit
-        self.grid, self.dof = (places - places[0]) / unit, curve.path.shape[1]
-        self.path_interval = np.array([0, self.grid[-1]])
-
-    def __call__(self, grid: Any, order: int = 0) -> Matrix:
-        s = np.minimum(np.interp(grid, self.grid, self.places), np.nextafter(self.places[-1], 0))
-        return np.asarray(self.curve(s, order) * self.unit ** (order - 1))
-
-
-def _excess(curve: Curve, places: Vector, rates: Vector, limits: _KinematicLimits) -> Vector:
-    """Bound the factor by which each step is too fast. TOPP-RA checks only the ends of steps.
-
-    Within a step, the squared velocity and the acceleration are polynomials of degree at most 5,
-    so their Bernstein coefficients bound them.
-    """
-    steps, gains = np.diff(places)[:, None], np.diff(rates**2)[:, None]
-    s = np.minimum(places[:-1, None] + steps * _PROBES, np.nextafter(places[1:, None], 0))
-    squared, tangent = (rates[:-1, None] ** 2 + gains * _PROBES)[..., None], curve(s, 1)
-    acceleration = tangent * (gains / (2 * steps))[..., None] + curve(s, 2) * squared
-    ratios = (tangent / limits.velocity) ** 2 * squared, acceleration / limits.acceleration
-    return np.asarray(np.sqrt(np.abs(_TO_BERNSTEIN @ np.array(ratios)).max(axis=(0, 2, 3))))

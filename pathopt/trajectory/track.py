@@ -8,13 +8,11 @@ from numpy.typing import ArrayLike
 
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.display import summary
-from pathopt.core.errors import PathoptError
 from pathopt.cspaces.vehicles import VehicleSpace
 from pathopt.cspaces.vehicles.steering import NEGLIGIBLE
+from pathopt.trajectory.curve import BLEND_SIZES, OF_AN_EDGE
 from pathopt.trajectory.polylines import require_few
 
-_SIZES = 0.7 ** np.arange(20)
-_OF_A_LINE = 0.499  # how much of it an arc may replace
 _SHARPEST = math.radians(120)  # sharper corners are quicker taken on the spot
 FINE = 1 / 20  # of the vehicle's size
 
@@ -49,8 +47,9 @@ class Track:
         self._drifts = np.diff(self._places) - _chords(poses[:-1, 2], drives, self._turns)
 
     @classmethod
-    def of(cls, path: Matrix, space: VehicleSpace) -> "Track":
+    def of(cls, path: Matrix, space: VehicleSpace, *, certified: bool) -> "Track":
         """The manoeuvres between the poses of an (n, 3) path."""
+        path = np.vstack([path, path[-1:]])  # so that there is an edge
         drives, turns = space.steering.segments(path)[..., :2].transpose(2, 0, 1)
         yaws = path[:-1, 2:] + turns.cumsum(axis=1) - turns
         chords = _chords(yaws, drives, turns)
@@ -66,7 +65,6 @@ class Track:
         is_car = space.turning_radius > 0
         begins = begins[(drives[begins] != 0) | ((np.abs(turns) > NEGLIGIBLE) & (not is_car))]
         poses = np.vstack([path[:1], poses[begins[1:]], poses[-1:]])
-        certified = bool(space.motions_valid(path[:-1], path[1:]).all())
         return cls(
             poses, drives[begins] if len(begins) else np.zeros(1), space, certified=certified
         )
@@ -101,7 +99,7 @@ class Track:
 
     def rounded(self, space: VehicleSpace, most: float, through: Matrix) -> "Track":
         """Replace each turn on the spot between two lines by the widest arc that is free."""
-        poses, drives, room = self.poses.copy(), self.drives.copy(), _OF_A_LINE * self._spans
+        poses, drives, room = self.poses.copy(), self.drives.copy(), OF_AN_EDGE * self._spans
         for i in np.flatnonzero(self.drives[1:-1] == 0) + 1:
             turn, gear, here = self._turns[i], np.sign(self.drives[i - 1]), self.poses[i : i + 2]
             is_kept = (
@@ -109,7 +107,7 @@ class Track:
             )
             if is_kept or abs(turn) > _SHARPEST or gear != np.sign(self.drives[i + 1]):
                 continue
-            for size in gear * min(room[i - 1], room[i + 1], most) * _SIZES:
+            for size in gear * min(room[i - 1], room[i + 1], most) * BLEND_SIZES:
                 start, arc = space.ahead(here[0], -size), size * turn / math.tan(turn / 2)
                 if abs(size) > NEGLIGIBLE * self.size and space.body.allows_arc(start, arc, turn):
                     poses[i], poses[i + 1], drives[i] = start, space.ahead(here[1], size), arc
@@ -120,14 +118,6 @@ class Track:
     def _repr_html_(self) -> str:
         facts = {"segments": len(self.drives), "stops on the way": len(self.stops) - 2}
         return summary("Track", {**facts, "certified": self.certified})
-
-
-def free_track(path: Matrix, space: VehicleSpace) -> Track:
-    """The track of a path, whose edges must be free."""
-    for i in np.flatnonzero(~space.motions_valid(path[:-1], path[1:])):
-        fault = space.describe_invalid_path(path[i : i + 2])
-        raise PathoptError(f"segment {i} of the path {fault}; smooth repairs that")
-    return Track.of(path, space)
 
 
 def _chords(yaws: Matrix, drives: Matrix, turns: Matrix) -> Matrix:

@@ -6,7 +6,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from pathopt.core.errors import NoPathError
+from pathopt.core.errors import DisconnectedError, NoPathError
 from pathopt.core.progress import Track
 from pathopt.core.tables import Row, Table
 from pathopt.experiments.benchmarks.vehicles import judge, worlds
@@ -53,7 +53,7 @@ def _row(queries: Iterator[Query]) -> Row:
         try:
             path = smooth(find_path(space, ends[0], ends[1]).path, space).path
         except NoPathError as error:
-            is_proven = str(error).startswith("there is no path")
+            is_proven = isinstance(error, DisconnectedError)
             unsolved.append(not is_proven and judge.lattice_solves(space, obstacles, ends))
             continue
         curve = round_corners(path, space)

@@ -3,8 +3,6 @@
 from contextlib import suppress
 from itertools import pairwise
 
-import numpy as np
-
 from pathopt.core.arrays import Matrix
 from pathopt.core.budget import Budget
 from pathopt.core.errors import PathoptError, PrecisionError
@@ -27,7 +25,7 @@ def smooth_exactly(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
     if len(one.points) == 1:
         return job.run(one, budget)[0]
     path, (checks, seconds, _) = one.points, job.limits
-    stops = [0, *(np.flatnonzero(one.kept[1:-1]) + 1).tolist(), len(path) - 1]
+    stops = one.stops()
     laps = {a: b for a, b in pairwise(stops) if is_lap(path[a : b + 1], job.space)}
     with suppress(PrecisionError):
         index_of(job.space)  # no limit covers it, as none covers compiling
@@ -35,7 +33,7 @@ def smooth_exactly(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
     # If there is no route, the search meets the same obstacle and names the waypoint or segment.
     with suppress(PathoptError):
         pieces = [_shortest(job, path[a : b + 1], a in laps, began) for a, b in pairwise(stops)]
-        route = np.concatenate([path[:1], *(piece[1:] for piece in pieces)])
+        route = one.replaced_by(pieces).points
         if checks is not None and len(route) - 1 > checks:
             stop = MAX_CHECKS
         elif job.corridor is None or _is_within(job, path, stops, pieces):

@@ -37,24 +37,20 @@ def is_grid_path(space: VehicleSpace, path: Matrix) -> bool:
 
 
 def follow_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
-    """The loop gets the part of the corridor that following has left."""
+    """Find drivable manoeuvres, and smooth them within what they leave of the corridor."""
     space, began = job.space, working_time()
     assert isinstance(space, VehicleSpace)
     if not (job.corridor and is_grid_path(space, one.points)):
         return job.run(one, budget)[0]
     route = _Route(space, one.points, job.corridor)
-    stops = [0, *(np.flatnonzero(one.kept[1:-1]) + 1).tolist(), len(one.points) - 1]
     deadline = math.inf if job.limits.time_limit is None else began + job.limits.time_limit
-    ways = [route.follow(first, last, deadline) for first, last in pairwise(stops)]
-    path = np.concatenate([one.points[:1], *(way.poses[1:] for way in ways)])
-    kept = np.zeros(len(path), np.bool_)
-    kept[np.cumsum([len(way.poses) - 1 for way in ways])] = True
+    ways = [route.follow(first, last, deadline) for first, last in pairwise(one.stops())]
     job = job._replace(
         corridor=job.corridor - max(way.deviation for way in ways),
         limits=job.limits.less(0, working_time() - began, 0),
         input_status=FULLY_CHECKED,
     )
-    return job.run(Batch.of(path, kept, one.first), budget)[0]
+    return job.run(one.replaced_by([way.poses for way in ways]), budget)[0]
 
 
 class _Way(NamedTuple):

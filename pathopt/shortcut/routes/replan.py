@@ -23,7 +23,7 @@ _SHARE = 0.7  # of a time limit
 
 def replan_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
     space, path, began = job.space, one.points, working_time()
-    stops = [0, *(np.flatnonzero(one.kept[1:-1]) + 1).tolist(), len(path) - 1]
+    stops = one.stops()
     stretches = [path[a : b + 1] for a, b in pairwise(stops)]
     is_counted = job.limits.max_checks is not None or job.limits.max_state_checks is not None
     if len(path) == 1 or is_counted or any(is_lap(stretch, space) for stretch in stretches):
@@ -40,11 +40,8 @@ def replan_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
     pieces = [route for route in routes if route is not None]
     if len(pieces) < len(routes):  # the search tries to mend it, and names the segment if it fails
         return job.run(one, budget)[0]
-    route = np.concatenate([path[:1], *(piece[1:] for piece in pieces)])
-    kept = np.zeros(len(route), np.bool_)
-    kept[np.cumsum([len(piece) - 1 for piece in pieces])] = True
     job = job._replace(input_status=FULLY_CHECKED, watch=job.watch and ledger.watch_run)
-    result = Smoothed(job.search(Batch.of(route, kept), budget), 0)
+    result = Smoothed(job.search(one.replaced_by(pieces), budget), 0)
     ledger.add_run(result)
     ledger.improve(result.path, result.length, result.cost)
     return ledger.result(STOP_REASONS.index(result.stop_reason), repaired=not free.all())

@@ -7,10 +7,10 @@ import numpy as np
 
 from pathopt.core.arrays import Flags, Indices, Matrix
 from pathopt.core.budget import Budget, Limits
-from pathopt.core.errors import NoPathError, PathoptError
+from pathopt.core.errors import DisconnectedError, NoPathError, PathoptError
 from pathopt.core.jit import working_time
 from pathopt.cspaces.checker import FULL, Checker
-from pathopt.cspaces.space import Space, is_known_plane
+from pathopt.cspaces.space import Space
 from pathopt.planners import Plan, find_path
 
 NEW = -1
@@ -74,9 +74,9 @@ def _plan_round(
             time_limit=seconds,
             max_state_checks=states,
         )
+    except DisconnectedError as error:
+        raise no_way_round(path, space, first, str(error)) from None
     except NoPathError as error:
-        if is_known_plane(space) and "budget" not in str(error):
-            raise no_way_round(path, space, first, str(error)) from None
         spent = f"max_checks={_MOST_CHECKS}" not in str(error)
         raise no_way_round(path, space, first, _none_found(space, spent)) from None
     if limits.max_checks is not None and plan.motion_checks > limits.max_checks:
