@@ -29,7 +29,8 @@ _LINKS = np.array(
 _FAN = 5  # links to each side of the last one, among which the next is, unless space is tight
 _MOST_NODES = 1_000_000
 _SOURCE = -1
-_PUSHES = 8
+_PUSHES = 8  # the most times that a node is moved away from an obstacle
+_INNER_FOUR = 5, 6, 9, 10  # of the 4×4 nodes round a point: the corners of its own cell
 
 _NODE = np.dtype(
     [
@@ -68,11 +69,8 @@ class CostGrid(Struct):
     def __init__(
         self, world: ObstacleSpace, density: Density, spacing: float, budget: Budget
     ) -> None:
-        self.checker, self.density, self.radius = (
-            Checker(world.geometry, budget),
-            density,
-            world.robot_radius,
-        )
+        self.checker = Checker(world.geometry, budget)
+        self.density, self.radius = density, world.robot_radius
         self.slack, sides = world.added_margin, np.ptp(world.bounds, axis=1)
         self.spacing = max(
             spacing, math.sqrt(sides.prod() / _MOST_NODES), 10 * sides.max() / _MOST_NODES
@@ -131,7 +129,7 @@ class CostGrid(Struct):
     def estimate(self, x: float, y: float) -> float:
         """The cost from a point to the nearest source; infinite, if the grid knows no way."""
         least = math.inf
-        for near in (5, 6, 9, 10):
+        for near in _INNER_FOUR:
             node = self.nodes[self._around(x, y, near)]
             if node.query == self.query and node.is_settled:
                 least = min(least, node.cost + math.sqrt((node.x - x) ** 2 + (node.y - y) ** 2))

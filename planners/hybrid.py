@@ -2,7 +2,7 @@
 
 Poses are continuous, but only the cheapest in each cell of (x, y, yaw) is expanded. The estimate of
 the remaining cost is that of the largest circle in the vehicle, among the obstacles. From some
-poses the search tries a *shot*, which is the direct manoeuvre to the goal.
+poses the search tries an *analytic expansion*, which is the direct manoeuvre to the goal.
 
 A motion that collides is tried at half and at a quarter of its length, and the pose at its end
 then gets a cell that is as much smaller. So the search is fine only where space is tight.
@@ -28,7 +28,7 @@ from pathopt.planners.cost_grid import CostGrid
 
 FOUND, EXHAUSTED, UNFINISHED = range(3)
 
-_GREED = 1.3  # the weight of the estimate
+_WEIGHT = 1.3  # of the estimate, as in weighted A*
 _HALVINGS = 2
 _STEP = 1.5  # cells, so that a motion leaves its cell
 _ROOT = -1
@@ -67,8 +67,8 @@ class HybridAStar(Struct):
     cell: float
     angle: float
     is_backward: bool
-    best: float  # the cost of the best shot
-    last: int  # the node that it leaves from
+    best: float  # the cost of the best path that an analytic expansion has completed
+    last: int  # the node that the expansion leaves from
     aim: int  # the target that it reaches
     here: Vector
     path: PointList
@@ -103,9 +103,9 @@ class HybridAStar(Struct):
         self.table = np.zeros(1 << (2 * most_nodes + 64).bit_length(), np.int32)
 
     @kernel
-    def search(self, roots: Matrix, targets: Matrix, most_nodes: int, is_guided: bool) -> int:
-        """Leave a path in ``path``, if it is FOUND. The grid may be guiding it already."""
-        if not is_guided:
+    def search(self, roots: Matrix, targets: Matrix, most_nodes: int, has_estimates: bool) -> int:
+        """Leave a path in ``path``, if it is FOUND. With ``has_estimates``, the grid is reused."""
+        if not has_estimates:
             turning = max(self.steering.turning_radius, self.steering.size)
             self.grid.spread(targets, roots[0], _BEYOND, _FARTHER * turning)
         self.queue.clear()
@@ -121,7 +121,7 @@ class HybridAStar(Struct):
             if node.is_open:
                 node.is_open, countdown = False, countdown - 4 * self.cell
                 if countdown <= 0.0 or node.parent == _ROOT:  # more often near the goal
-                    countdown = self._shoot(index, targets)
+                    countdown = self._expand_analytically(index, targets)
                 self._expand(index, targets)
         if self.best < math.inf:
             self._trace_back(targets)
@@ -133,44 +133,36 @@ class HybridAStar(Struct):
         pose, cost, gear = Pose(node.x, node.y, node.yaw), node.cost, int(np.int64(node.gear))
         for motion in range(len(self.motions)):
             for level in range(_HALVINGS + 1):
-                segment = self._segment(pose, motion, 0.5**level)
-                travelled = (
-                    self._segment(pose, motion, -(0.5**level)) if self.is_backward else segment
+                part = 0.5**level
+                segment = self._segment(pose, motion, part)
+                travelled = self._segment(pose, motion, -part) if self.is_backward else segment
+                end, surcharge = (
+                    advance(pose, travelled, 1.0),
+                    self.steering.surcharge(segment, gear),
                 )
-                end = advance(pose, travelled, 1.0)
-                least = (
-                    cost + self.steering.length(segment) + self.steering.surcharge(segment, gear)
-                )
+                least = cost + self.steering.length(segment) + surcharge
                 if not self._would_improve(end, level, least):
                     break
                 self.checker.budget.count_check()
                 if self.geometry.allows_segment(pose, travelled, self.checker):
-                    total = cost + self.cost.of_segment(
-                        end if self.is_backward else pose, segment, gear
-                    )
-                    self._add(
-                        end, total, index, motion, self.steering.gear(segment, gear), level, targets
-                    )
+                    first = end if self.is_backward else pose
+                    total = cost + self.cost.of_segment(first, segment, gear)
+                    next_gear = self.steering.gear(segment, gear)
+                    self._add(end, total, index, motion, next_gear, level, targets)
                     break
 
     @inline
     def _segment(self, pose: Pose, motion: int, part: float) -> Segment:
-        drive, turn, aside = (
-            self.motions[motion, 0],
-            self.motions[motion, 1],
-            self.motions[motion, 2],
-        )
+        drive, turn, aside = self.motions[motion]
         if not self.steering.slides:
             return Segment(part * drive, part * turn, 0.0, 0.0)
         cos, sin = part * math.cos(pose.yaw), part * math.sin(pose.yaw)
         return Segment(0.0, part * turn, drive * cos - aside * sin, drive * sin + aside * cos)
 
-    def _shoot(self, index: int, targets: Matrix) -> float:
+    def _expand_analytically(self, index: int, targets: Matrix) -> float:
         """Try the direct manoeuvre to the nearest target, and say how far that is."""
-        node, aim = (
-            self.nodes[index],
-            self._nearest(self.nodes[index].x, self.nodes[index].y, targets),
-        )
+        node = self.nodes[index]
+        aim = self._nearest(node.x, node.y, targets)
         self._write(index)
         a, b = (targets[aim], self.here) if self.is_backward else (self.here, targets[aim])
         direct = math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
@@ -225,12 +217,13 @@ class HybridAStar(Struct):
             self.nodes[self.table[slot] - 1].is_open = False
         node.x, node.y, node.yaw, node.cost, node.cell = pose.x, pose.y, pose.yaw, cost, cell
         node.parent, node.motion, node.gear, node.is_open = parent, motion, gear, True
-        self.queue.push(cost + _GREED * self._estimate(pose, targets), self.size)
+        self.queue.push(cost + _WEIGHT * self._estimate(pose, targets), self.size)
         self.size += 1
         self.table[slot] = self.size
 
     @inline
     def _cell(self, pose: Pose, level: int) -> int:
+        """A number for the pose's cell, in a grid that has been halved ``level`` times."""
         scale, low = (1 << level) / self.cell, self.geometry.low
         x, y = int((pose.x - low[0]) * scale), int((pose.y - low[1]) * scale)
         yaw = int((short_angle(pose.yaw) + math.pi) * (1 << level) / self.angle)

@@ -15,10 +15,10 @@ from pathopt.cspaces.metric import Metric
 def draw_informed_step(
     metric: Metric, a: Vector, b: Vector, direct: float, room: float, stream: Stream, step: Vector
 ) -> None:
-    """Draw a step from the middle of a motion, to a point by way of which it is under l long.
+    """Draw a step from the middle of a motion, to a point in the informed set.
 
-    With a and b as its foci, d apart, the ellipsoid has a half-width of ½√(l² − d²). It is a ball
-    of that radius, stretched along the motion. Above two dimensions, draws favour its middle.
+    The way from a to b through that point is shorter than ``room``. Such points fill a ball of
+    radius ½√(room² − direct²), stretched along the motion. Above 2-D, draws favour its middle.
     """
     norm = along = squared = 0.0
     for k in range(len(step)):

@@ -1,4 +1,4 @@
-"""Pulling a path taut, like a string among pegs, so that it passes every obstacle as it did.
+"""Pulling a path taut: the shortest path in its homotopy class.
 
 Each waypoint in turn is replaced by the convex hull of the obstacles in the triangle that it makes
 with its neighbours. That hull lies within the triangle, so it is free and crosses nothing.
@@ -32,14 +32,14 @@ def pulled_taut(space: Space, path: Matrix, time_limit: float | None) -> Matrix:
     index, length, began = index_of(space), space.length(path), working_time()
     path = _pushed_out(space, path, length)
     is_mesh = isinstance(index.obstacles, Mesh)
-    pegs = _Corners(index) if is_mesh else _Discs(index, length)
+    obstacles = _Corners(index) if is_mesh else _Discs(index, length)
     # The path is `done`, which is taut, and then `ahead` from its end. The next waypoint is tried.
     done, ahead = [path[0]], [*path[:0:-1]]
     while len(ahead) > 1:
         if time_limit is not None and working_time() - began > time_limit:
             raise NoPathError(f"the lap was not taut within the budget (time_limit={time_limit:g})")
         corner = np.array([done[-1], ahead[-1], ahead[-2]])
-        chain = _hull(corner, pegs, index.standoff)
+        chain = _hull(corner, obstacles, index.standoff)
         gains = len(chain) == 2 or _length(chain) < _length(corner) - _LEAST_GAIN * length
         if gains and space.motions_valid(chain[:-1], chain[1:]).all():
             ahead[-1:] = chain[-2:0:-1]
@@ -71,13 +71,13 @@ def _pushed_out(space: Space, path: Matrix, length: float) -> Matrix:
     return np.vstack([path[0], *(shortest_path(space, a, b).path[1:] for a, b in pairwise(points))])
 
 
-def _hull(corner: Matrix, pegs: "_Corners | _Discs", standoff: float) -> Matrix:
-    """The way from a triangle's first point to its last, round the pegs that are in it."""
+def _hull(corner: Matrix, obstacles: "_Corners | _Discs", standoff: float) -> Matrix:
+    """The way from a triangle's first point to its last, round the obstacles that are in it."""
     a, b, c = corner
     if np.array_equal(a, c) or abs(height := _offsets(a, c, b)) < standoff / 8:
         return corner[::2]
     triangle = corner[::-1] if height > 0 else corner  # anticlockwise
-    inside = pegs.within(triangle)
+    inside = obstacles.within(triangle)
     inside = inside[_offsets(triangle[2], triangle[0], inside) > standoff / 8]
     if not len(inside):
         return corner[::2]
@@ -103,15 +103,13 @@ def _half_hull(points: list[list[float]]) -> list[list[float]]:
 
 
 class _Corners:
-    """The pegs of a point robot."""
+    """The corners that a point robot's path can bend round."""
 
     def __init__(self, index: Index) -> None:
         mesh = index.obstacles
         assert isinstance(mesh, Mesh)
-        points, tails = (
-            index.frame.to_space(mesh.triangulation.points),
-            mesh.triangulation.edges["tail"],
-        )
+        points = index.frame.to_space(mesh.triangulation.points)
+        tails = mesh.triangulation.edges["tail"]
         walls = mesh.corners[mesh.corners["leaving"] != NONE]
         self.points, self.rounding = points[tails[walls["leaving"]]], index.standoff / 32
         self.neighbours = points[tails[[walls["arriving"], walls["leaving"] ^ 1]]]
@@ -127,7 +125,7 @@ class _Corners:
 
 
 class _Discs:
-    """The pegs of a round robot, each as a polygon that just holds it."""
+    """The discs that a round robot's path can bend round, each as a circumscribed polygon."""
 
     def __init__(self, index: Index, length: float) -> None:
         assert isinstance(index.obstacles, Capsules)

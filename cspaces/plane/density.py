@@ -25,7 +25,7 @@ class Density(Struct):
     padding: float
     distance: float
     weight: float
-    is_coarse: bool  # the field's grid, beside the distance
+    is_coarse: bool  # the field's grid is too coarse to give gaps within the distance
     has_map: bool
     penalties: SingleMatrix
     origin: Vector
@@ -40,24 +40,16 @@ class Density(Struct):
         weight: float = 0.0,
     ) -> None:
         self.footprint = POINT if corners is None else Footprint(corners)
-        self.padding, self.distance, self.weight = (
-            world.robot_radius - world.added_margin,
-            distance,
-            weight,
-        )
+        self.padding = world.robot_radius - world.added_margin
+        self.distance, self.weight = distance, weight
         reach = np.linalg.norm(self.footprint.corners, axis=1).max() + self.padding
         self.field = field_of(world, reach + distance * bool(weight))
-        self.is_coarse, self._least_step = (
-            self.field.spacing > distance / 4,
-            world.extent / _MOST_SAMPLES,
-        )
+        self.is_coarse = self.field.spacing > distance / 4
+        self._least_step = world.extent / _MOST_SAMPLES
         step = distance / _SAMPLES * (2 if self.footprint.radius else 1)
         self.step = max(step, self._least_step) if weight else math.inf
-        self.penalties, self.origin, self.x_axis = (
-            np.zeros((0, 0), np.float32),
-            np.zeros(3),
-            np.zeros(2),
-        )
+        self.penalties = np.zeros((0, 0), np.float32)
+        self.origin, self.x_axis = np.zeros(3), np.zeros(2)
 
     def add_map(self, penalties: SingleMatrix, resolution: float, origin: Vector) -> None:
         self.has_map, self.penalties, self.origin = True, penalties, origin

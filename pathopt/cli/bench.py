@@ -30,7 +30,7 @@ def bench(
     name: Annotated[Benchmark, Argument(help="What to measure.")],
     out: Annotated[Path, Option(help="Folder for tables and figures.")] = Path("results"),
     quick: Annotated[bool, Option("--quick", help="A small run, too rough to quote.")] = False,
-    data: Annotated[Path | None, Option(help="The public data, for those that need it.")] = None,
+    data: Annotated[Path | None, Option(help="The folder of public data, which some need.")] = None,
     ompl_log: Annotated[
         Path | None, Option(help="For smoothers: also write OMPL's benchmark log here.")
     ] = None,

@@ -26,11 +26,19 @@ class FinishingOptions:
         str | None,
         Option(metavar="V…", help="Time the path: one limit, or one for each coordinate."),
     ] = None
-    max_speed: Annotated[float | None, Option(help="Time the path: the overall limit.")] = None
+    max_speed: Annotated[
+        float | None, Option(help="Time the path: the limit on overall speed.")
+    ] = None
     max_acceleration: Annotated[str | None, Option(metavar="A…")] = None
-    max_yaw_rate: Annotated[float | None, Option(help="With --max-speed: radians a second.")] = None
-    max_lateral_acceleration: Annotated[float | None, Option(help="With --max-speed.")] = None
-    start_speed: Annotated[float, Option(help="With --max-speed: negative in reverse.")] = 0.0
+    max_yaw_rate: Annotated[
+        float | None, Option(help="With --max-speed: the limit on turning, in rad/s.")
+    ] = None
+    max_lateral_acceleration: Annotated[
+        float | None, Option(help="With --max-speed: the limit on sideways acceleration.")
+    ] = None
+    start_speed: Annotated[
+        float, Option(help="With --max-speed: the speed at the start; negative in reverse.")
+    ] = 0.0
     dt: Annotated[float | None, Option(help="Seconds between timed rows. Default: 0.01.")] = None
 
     def parsed(self, *, for_nav2: bool) -> "Finishing":

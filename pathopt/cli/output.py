@@ -44,5 +44,5 @@ def _cell(value: object) -> str:
 
 def announce_compiling() -> None:
     """Explain the pause, if there is going to be one."""
-    notice = "Compiling the kernels that this job needs. They are kept for the next."
+    notice = "Compiling the kernels that this job needs. They are kept for later runs."
     on_compiling(lambda: tell(notice))

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from pathopt.trajectory import Finishing
 
 _MOST_CHECKS = 5_000_000  # for a planner that is named
-_LINE, _BLEND = 1.01, 1.3  # where they end at a moving start, in braking distances
+# A moving vehicle first goes straight, and then has room for a blend. In braking distances:
+_STRAIGHT, _WITH_A_BLEND = 1.01, 1.3
 
 
 def plan(
@@ -93,7 +94,9 @@ def _lead_in(space: "Space", start: list[float], finishing: "Finishing") -> "Mat
     deceleration = inputs.positive("max_acceleration", np.min(finishing.max_acceleration or 0))
     braking = speed * abs(speed) / (2 * deceleration)
     # Unless it is a car, its first corner is rounded, and that must leave the line straight.
-    distances = braking * np.array([_LINE] if space.turning_radius else [_LINE, _BLEND])
+    distances = braking * np.array(
+        [_STRAIGHT] if space.turning_radius else [_STRAIGHT, _WITH_A_BLEND]
+    )
     poses = np.array([first, *(space.ahead(first, distance) for distance in distances)])
     if not space.motions_valid(first, poses[-1])[0]:
         raise PathoptError(

@@ -67,7 +67,7 @@ def smooth(
     keep: Annotated[list[str] | None, Option(metavar="I…", help=_KEEP_HELP)] = None,
     corridor: Annotated[
         float | None,
-        Option(help="Follow the input within this distance; 70% of it, before rounding."),
+        Option(help="Follow the input within this distance, rounded corners included."),
     ] = None,
     margin: options.Margin = 0.0,
     search: SearchOptions,

@@ -15,19 +15,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class VehicleOptions:
-    """With any of these, a configuration is x, y and yaw. They take the place of a file's."""
+    """With any of these, a configuration is x, y and yaw. The others override --nav2-params."""
 
     footprint: Annotated[
-        str | None, Option(help='Vehicle: its corners, as in "[[0.5, 0.3], [-0.5, 0.3], …]".')
+        str | None, Option(help='Vehicle: its outline, as in "[[0.5, 0.3], [-0.5, 0.3], …]".')
     ] = None
     turning_radius: Annotated[
-        float | None, Option(help="Vehicle: the least; 0 turns on the spot.")
+        float | None, Option(help="Vehicle: its least turning radius; 0 turns on the spot.")
     ] = None
     reverse: Annotated[
-        bool | None, Option("--reverse/--no-reverse", help="Vehicle: whether it may.")
+        bool | None,
+        Option("--reverse/--no-reverse", help="Vehicle: whether it may drive backward."),
     ] = None
-    holonomic: Annotated[bool, Option("--holonomic", help="Vehicle: it may slide.")] = False
-    nav2_params: Annotated[Path | None, Option(help="Vehicle: Nav2's parameter file.")] = None
+    holonomic: Annotated[bool, Option("--holonomic", help="Vehicle: it can move sideways.")] = False
+    nav2_params: Annotated[
+        Path | None, Option(help="Vehicle: read its footprint and steering from Nav2's parameters.")
+    ] = None
 
     def placed_in(self, world: "Space") -> "Space":
         if self == VehicleOptions():
@@ -56,8 +59,12 @@ class CostOptions:
         float | None, Option(help="Keep this far from obstacles, where there is room.")
     ] = None
     cost_map: Annotated[Path | None, Option(help="A ROS map, whose darker cells cost more.")] = None
-    cost_weight: Annotated[float, Option(help="The greatest penalty of those two.")] = 3.0
-    speed_mask: Annotated[Path | None, Option(help="Nav2's, whose slow cells cost more.")] = None
+    cost_weight: Annotated[
+        float, Option(help="The greatest penalty of --clearance and of --cost-map.")
+    ] = 3.0
+    speed_mask: Annotated[
+        Path | None, Option(help="A Nav2 speed mask, whose slow cells cost more.")
+    ] = None
 
     def parsed(self) -> "Penalty | None":
         if self.cost_map and self.speed_mask:

@@ -92,7 +92,7 @@ def _measure(curve: Curve | Track, places: Vector, limits: SpeedLimits) -> Any:
     for name, rates in _rates(tangent, bend, is_vehicle=bool(curve.size)).items():
         steps[name] = rates.max(axis=1) * np.where(is_blend, _BETWEEN_PROBES, 1)
     yaw_rate = steps["spin"].copy()
-    # Unless it is a car, it can spin; so its outline keeps to the limits that its origin does.
+    # A vehicle that turns on the spot keeps its farthest corner within the origin's limits.
     outline = 0.0 if isinstance(curve, Track) and curve.is_car else curve.size or 0.0
     steps["spin"] *= outline
     steps["spin_up"] *= outline

@@ -102,10 +102,8 @@ def collision_judge(space: GridSpace) -> Callable[[Matrix], bool]:
     row, column = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
     runs = shapely.box(column[::2] - 1, row[::2] - 1, column[1::2] - 1, row[::2])
     solids = shapely.get_parts(shapely.union_all(runs))
-    tree, (cos, sin) = (
-        shapely.STRtree(solids),
-        (math.cos(space.origin[2]), math.sin(space.origin[2])),
-    )
+    tree = shapely.STRtree(solids)
+    cos, sin = math.cos(space.origin[2]), math.sin(space.origin[2])
 
     def collides(path: Matrix) -> bool:
         points = (path - space.origin[:2]) @ [(cos, -sin), (sin, cos)] / space.resolution

@@ -26,7 +26,7 @@ _DENSE = 0.5  # of the vehicle's size: the most that a grid path's median step i
 _ROUGH = 1.2  # its manoeuvres are longer than its polyline by this factor
 _SPACING, _REACH = 1 / 4, 6  # of the nodes, in sizes; of an edge, in sizes or turning radii
 _WINDOWS = 0.5, 2  # in sizes: how far to each side a node looks, to estimate a yaw
-_GREED = 1.5
+_WEIGHT = 1.5  # of the estimate, as in weighted A*
 _FINE = 1 / 16  # of the corridor, between the samples that measure a deviation
 
 
@@ -82,7 +82,7 @@ class _Route:
             end = max(np.searchsorted(arcs, arcs[node] + reach), node + 2 + 2 * len(_WINDOWS))
             for child in range(node + 1, min(end, goal + 1)):
                 total = cost + self.cost.total(poses[[node, child]], 3)
-                estimate = total + _GREED * (arcs[-1] - arcs[child])
+                estimate = total + _WEIGHT * (arcs[-1] - arcs[child])
                 heapq.heappush(queue, (estimate, total, child, node))
         if goal not in reached:
             return self._as_it_is(first, last, poses[max(reached, default=0)])

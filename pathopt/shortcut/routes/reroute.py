@@ -26,14 +26,13 @@ from pathopt.shortcut.routes import spans
 from pathopt.shortcut.routes.spans import Span
 from pathopt.shortcut.smoother import COARSELY_CHECKED, FREE, FULLY_CHECKED
 
-_FEWEST_CHECKS, _IN_THE_PLANE = (
-    300,
-    800,
-)  # that an attempt usually takes: in many dimensions, and two
-_SAMPLED = 8  # times as much, where a plan must be sampled finely
-_PERSISTENCE, _MOST_FOR_A_PLAN = 1.5, 5000  # times the checks that its gain pays for; checks
-_BRIEFLY = 50  # motion checks
-_PROMISING = 1.2  # of the span's length, after so many
+# The motion checks that an attempt usually takes: in many dimensions, and in two.
+_FEWEST_CHECKS, _IN_THE_PLANE = 300, 800
+_SAMPLED = 8  # an attempt is so many times dearer where its plan must be sampled finely
+_PERSISTENCE = 1.5  # a plan may take this multiple of the checks that its expected gain pays for
+_MOST_FOR_A_PLAN = 5000  # motion checks
+_BRIEFLY = 50  # motion checks, for the first tightening of a plan
+_PROMISING = 1.2  # a plan is dropped if it is then longer than the span by this factor
 _SHARE = 0.85  # of a budget, after which no plan goes on
 _LAST_SHARE = 0.96  # and no tightening, since setting one up takes time too
 # In the plane: the first ellipse's excess over the direct line, and the planner's step.
@@ -111,10 +110,8 @@ class _Rerouting:
         ledger, size, excess = self.ledger, job.space.dimension / 2, span.length - span.direct
         room = _ROOM * size**2 * max(span.direct, excess) * 2 ** min(span.failures, 30)
         longest = span.direct + min(room, excess)
-        step, limits = (
-            _STEP * min(size, _MOST_STEP) * longest,
-            self._left(_SHARE, min(affordable, _MOST_FOR_A_PLAN)),
-        )
+        step = _STEP * min(size, _MOST_STEP) * longest
+        limits = self._left(_SHARE, min(affordable, _MOST_FOR_A_PLAN))
         ends = ledger.path[span.first], ledger.path[span.last]
         tried = plan_within(job.space, *ends, (longest, span.length), step, job.seed, limits)
         ledger.add_checks(

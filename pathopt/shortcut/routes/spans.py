@@ -17,7 +17,7 @@ from pathopt.core.arrays import Flags, Matrix
 from pathopt.cspaces.space import Space
 
 _MOST_ENDS = 48  # of the waypoints, that are considered at a time
-_FAILURES = 5  # so many on one span make its gain a quarter
+_FAILURES = 5  # this many failed attempts on a span cut its expected gain to a quarter
 
 
 class Span(NamedTuple):
