@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Penalty:
-    """A cost ∫ (1 + penalty) ds, for round robots and vehicles in the plane. Two may be added."""
+    """A cost ∫ (1 + penalty) ds, which kernels compute. Two may be added."""
 
     def __add__(self, other: "Penalty") -> "Penalty":
         if not isinstance(other, Penalty):
@@ -45,6 +45,8 @@ class Penalty:
     def compiled(self, space: Space) -> EdgeCost:
         """The cost of a motion in a space, for kernels."""
         # Imported here, because a start that needs no cost should not pay for them.
+        from pathopt.cspaces.arms.clearance import ArmClearance
+        from pathopt.cspaces.arms.geometry import ArmGeometry
         from pathopt.cspaces.plane.density import LineCost
         from pathopt.cspaces.vehicles import VehicleSpace
         from pathopt.cspaces.vehicles.cost import ManoeuvreCost
@@ -53,9 +55,11 @@ class Penalty:
             return ManoeuvreCost(space.steering, self.density(space.world, space.footprint))
         if isinstance(space, ObstacleSpace) and is_known_plane(space):
             return LineCost(self.density(space))
+        if isinstance(space.geometry, ArmGeometry) and isinstance(self, Clearance):
+            return ArmClearance(space.geometry, self.distance, self.weight)
         raise PathoptError(
-            "Clearance and CostMap need a vehicle, or a grid, polygons or discs in the plane; for "
-            f"{space!r}, give cost(a, b) as a function"
+            "Clearance and CostMap need a vehicle, or a grid, polygons or discs in the plane; "
+            f"Clearance also serves an arm. For {space!r}, give cost(a, b) as a function"
         )
 
     def of(self, path: ArrayLike, space: Space) -> float:

@@ -37,6 +37,9 @@ class Space:
     calls_python = False
     """Whether a check runs the user's Python code."""
 
+    allows_contact = False
+    """Whether `with_ends` can give another space."""
+
     own_cost: EdgeCost | None = None
     """What a motion costs by default, if that is more than its length."""
 
@@ -70,6 +73,10 @@ class Space:
     def without_margin(self) -> "Space":
         """The space as it was before `with_margin`."""
         return self._narrow[0] if self._narrow else self
+
+    def with_ends(self, ends: ArrayLike) -> "Space":
+        """The space for a path between some of these (n, d) ends, at which an arm's load may rest."""
+        return self
 
     def tube(self, radius: float) -> "Space | None":
         """A space in which a motion passes only if all within this distance of it is free here."""

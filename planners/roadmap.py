@@ -92,7 +92,8 @@ def prm(
     time_limit: float | None = None,
 ) -> Plan:
     """Plan by one query on a new `Roadmap`, in which a milestone tries so many neighbours."""
-    roadmap = Roadmap(space, seed, neighbours=neighbours)
+    ends = endpoints(space, start, goal)
+    roadmap = Roadmap(space.with_ends(ends), seed, neighbours=neighbours)
     return roadmap.query(start, goal, max_checks=max_checks, time_limit=time_limit)
 
 

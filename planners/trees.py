@@ -85,8 +85,9 @@ def rrt(
     """
     if inputs.positive("goal_bias", goal_bias) > 1:
         raise PathoptError(f"goal_bias must be at most 1, got {goal_bias:g}")
-    trees = _Trees.for_query(space, seed, step, max_checks, time_limit, max_state_checks)
     a, b = endpoints(space, start, goal)
+    space = space.with_ends([a, b])
+    trees = _Trees.for_query(space, seed, step, max_checks, time_limit, max_state_checks)
     return trees.finish(trees.rrt(a, b[None], float(goal_bias)), space, a, b[None], keep_tree)
 
 
@@ -107,8 +108,11 @@ def rrt_connect(
     It is usually the quickest planner. Its arguments and errors are those of `rrt`, but
     ``goal`` may also be (n, d), for a path to any that is free.
     """
+    dimension = require_space(space).dimension
+    a, goals = inputs.point("start", start, dimension), goal_rows(goal, dimension)
+    if space.allows_contact:
+        space = space.with_ends([a, *goals])
     trees = _Trees.for_query(space, seed, step, max_checks, time_limit, max_state_checks)
-    a, goals = inputs.point("start", start, space.dimension), goal_rows(goal, space.dimension)
     return trees.finish(trees.rrt_connect(a, goals, math.inf, math.inf), space, a, goals, keep_tree)
 
 

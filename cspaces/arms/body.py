@@ -1,138 +1,109 @@
-"""An arm's spheres, in small clusters, and the pairs of them that must not touch.
+"""An arm with its loads: what must not touch what, and how fast each of them can move."""
 
-A cluster is rigid and has a bounding sphere, which is tested first.
-"""
-
-from collections.abc import Collection, Iterator, Sequence
-from itertools import combinations
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core.arrays import (
     FlagMatrix,
+    IndexMatrix,
     Indices,
     Matrix,
     SingleMatrix,
     SingleVector,
-    Vector,
     layout,
 )
-from pathopt.core.errors import PathoptError
 from pathopt.core.jit import Struct, lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH
-from pathopt.cspaces.arms.cover import SphereCover
+from pathopt.cspaces.arms.clusters import CLUSTER, SPHERE, Clusters
 from pathopt.cspaces.arms.kinematics import ROOT
 from pathopt.cspaces.arms.robot import Pair
-from pathopt.cspaces.arms.shapes import transform
 from pathopt.cspaces.arms.skeleton import DRIVE, Skeleton
-from pathopt.cspaces.arms.vectors import POINT, records
+from pathopt.cspaces.arms.solids.table import Solids
 
-MOST_SPHERES = 20_000
-
-_SPHERE = np.dtype([("centre", POINT), ("radius", "f4"), ("part", "i4"), ("frame", "i4")])
-_CLUSTER = np.dtype(
-    [
-        ("centre", POINT),
-        ("radius", "f4"),
-        ("frame", "i4"),
-        ("first", "i4"),
-        ("size", "i4"),
-    ]
-)
-# Two clusters. Bit j of partners[first + i] says whether sphere i of a can hit sphere j of b.
-_CLUSTER_PAIR = np.dtype([("a", "i4"), ("b", "i4"), ("first", "i4")])
-
-_FEW, _MANY = 10, 40  # the most spheres in a cluster: of a simple robot, and of any
+_CLUSTER_PAIR = np.dtype([("a", "i4"), ("b", "i4")])
 _EPSILON = 2.0**-23
 
 
-class Part(NamedTuple):
-    """A link, or something that a link carries, with its spheres in that link's frame."""
-
-    name: str
-    link: str
-    cover: SphereCover
-
-
-class _SphereCluster(NamedTuple):
-    frame: int
-    centres: Matrix
-    radii: Vector
-    parts: Indices
-
-
 class Body(Struct):
-    """The tables from which kernels test an arm. Threads share them."""
+    """The tables from which kernels test an arm. Threads share them.
 
-    spheres: Annotated[Any, layout(_SPHERE)]
-    clusters: Annotated[Any, layout(_CLUSTER)]  # the outermost first: it is the likeliest to hit
+    Attributes:
+        leverage: a unit of distance moves no point, or pair of points, by more than this.
+    """
+
+    spheres: Annotated[Any, layout(SPHERE)]
+    clusters: Annotated[Any, layout(CLUSTER)]  # the outermost first: it is the likeliest to hit
     moving: int  # how many clusters move; the rest are fixed to the root
     pairs: Annotated[Any, layout(_CLUSTER_PAIR)]
-    partners: Indices
+    partners: IndexMatrix  # (clusters, parts): a bit for each of its spheres that the part can hit
     drives: Annotated[Any, layout(DRIVE)]
+    carriers: FlagMatrix  # (frames, axes)
     # A column for each moving cluster, and then each pair. A pair's radii are sums.
     levers: SingleMatrix  # a row for each axis: bounds on speed; a pair's is relative
     radii: SingleVector  # of the bounding spheres
     smallest: SingleVector  # of the radii inside them
+    solids: Solids
+    solid_frames: Indices
+    solid_levers: Matrix  # (solids, axes)
+    is_all_spheres: bool  # every solid is a true sphere
     size: float  # no sphere gets farther from the root
     rounding: float  # no distance that the kernel computes is out by more
 
-    def __init__(self, skeleton: Skeleton, parts: Sequence[Part], exempt: Collection[Pair]) -> None:
-        self.drives, self.table = skeleton.drives, skeleton.table()
-        clusters = list(_clusters(skeleton, parts))
-        self._lay_out(clusters)
-        pairs = self._pair_clusters(clusters, _tested([part.name for part in parts], exempt))
+    def __init__(self, skeleton: Skeleton, found: Clusters, exempt: Collection[Pair]) -> None:
+        self.parts, self.solids, self.spheres = found.parts, found.solids, found.spheres
+        self.drives, self.table, self.carriers = skeleton.drives, skeleton.table, skeleton.carriers
+        self.is_all_spheres = bool((self.spheres["inner"] == self.spheres["radius"]).all())
+        order, firsts = np.argsort(-found.clusters["frame"], kind="stable"), found.clusters["first"]
+        self.clusters = found.clusters[order]
+        frames, self.size = self.clusters["frame"], found.size
+        self.moving = np.count_nonzero(frames != ROOT)
+        a, b = self._pair_clusters(found, order, _tested([p.name for p in self.parts], exempt))
 
-        levers, reaches = zip(*(skeleton.levers(c.frame, c.centres) for c in clusters), strict=True)
-        relative = [levers[a] + levers[b] for a, b in pairs]
-        for row, (a, b) in zip(relative, pairs, strict=True):
-            shared = {*skeleton.carrying_axes(clusters[a].frame)} & {
-                *skeleton.carrying_axes(clusters[b].frame)
-            }
-            row[list(shared)] = 0.0
-        tests = [*((c,) for c in range(self.moving)), *pairs]
-        self.levers = _in_lanes(
-            np.reshape([*levers[: self.moving], *relative], (-1, len(self.drives))).T
-        )
-        self.radii = _in_lanes([self.clusters["radius"][list(s)].sum() for s in tests])
-        self.smallest = _in_lanes([sum(clusters[c].radii.min() for c in s) for s in tests])
+        def for_each_test(values: Any) -> Any:
+            return np.concatenate([values[: self.moving], values[a] + values[b]])
 
-        self.size = max(reaches) + self.spheres["radius"].max()
-        # A unit of distance moves no sphere, or pair of them, by more than this.
-        rates = np.zeros((len(skeleton.joints), self.levers.shape[1]))
-        np.add.at(
-            rates, self.drives["column"], self.levers * abs(self.drives["multiplier"])[:, None]
-        )
-        self.leverage = float(np.linalg.norm(rates, axis=0).max())
+        levers = for_each_test(np.maximum.reduceat(found.levers, firsts)[order])
+        levers[self.moving :] *= ~(self.carriers[frames[a]] & self.carriers[frames[b]])
+        least = np.minimum.reduceat(self.spheres["radius"], firsts)[order]
+        self.levers, self.smallest = _in_lanes(levers.T), _in_lanes(for_each_test(least))
+        self.radii = _in_lanes(for_each_test(self.clusters["radius"]))
+        self._describe_solids(found.levers)
+
+        rates = np.zeros((len(self.drives), len(skeleton.joints)))
+        rates[np.arange(len(rates)), self.drives["column"]] = abs(self.drives["multiplier"])
+        self.leverage = float(np.linalg.norm(levers @ rates, axis=1).max(initial=0))
         # Each axis adds the rounding of its value, its sine and cosine, and its products.
-        errors = (2 * skeleton.largest_values() + 4) * self.levers.max(axis=1) + self.size
+        errors = (2 * skeleton.largest_values() + 4) * levers.max(axis=0, initial=0) + self.size
         self.rounding = _EPSILON * (errors.sum() + 4 * self.size)
 
-    def _lay_out(self, clusters: Sequence[_SphereCluster]) -> None:
-        self.spheres = np.zeros(sum(len(cluster.radii) for cluster in clusters), _SPHERE)
-        self.clusters, first = np.zeros(len(clusters), _CLUSTER), 0
-        for i, (frame, centres, radii, parts) in enumerate(clusters):
-            rows = self.spheres[first : first + len(radii)]
-            rows["centre"], rows["radius"], rows["part"] = records(centres), radii, parts
-            rows["frame"] = frame
-            centre, radius = _enclose(centres, radii)
-            self.clusters[i] = tuple(centre), radius, frame, first, len(radii)
-            first += len(radii)
-        self.moving = sum(cluster.frame != ROOT for cluster in clusters)
-
     def _pair_clusters(
-        self, clusters: Sequence[_SphereCluster], tested: FlagMatrix
-    ) -> list[tuple[int, int]]:
+        self, found: Clusters, order: Indices, tested: FlagMatrix
+    ) -> tuple[Indices, Indices]:
         """Spheres that are fixed to one frame cannot move into each other, so are not paired."""
-        found, partners = [], list[int]()
-        for (i, a), (j, b) in combinations(enumerate(clusters), 2):
-            if a.frame != b.frame and (marks := tested[np.ix_(a.parts, b.parts)]).any():
-                found.append((i, j, len(partners)))
-                partners += (marks @ (1 << np.arange(len(b.parts)))).tolist()
-        self.pairs, self.partners = np.array(found, _CLUSTER_PAIR), np.array(partners, np.int64)
-        return [(a, b) for a, b, _ in found]
+        firsts, owners = found.clusters["first"], self.spheres["part"]
+        bits = 1 << np.arange(len(owners)) - np.repeat(firsts, found.clusters["size"])
+        self.partners = np.add.reduceat(tested[owners] * bits[:, None], firsts)[order]
+        meet = np.logical_or.reduceat((self.partners != 0).T[owners], firsts)[order]
+        frames = self.clusters["frame"]
+        a, b = np.nonzero(meet & (frames[:, None] > frames))
+        self.pairs = np.empty(len(a), _CLUSTER_PAIR)
+        self.pairs["a"], self.pairs["b"] = a, b
+        return a, b
+
+    def _describe_solids(self, levers: Matrix) -> None:
+        owners, count = self.spheres["solid"], len(self.solids.each)
+        self.solid_frames, self.solid_parts = np.zeros((2, count), np.int64)
+        self.solid_frames[owners], self.solid_parts[owners] = (
+            self.spheres["frame"],
+            self.spheres["part"],
+        )
+        order = owners.argsort()
+        self.solid_levers = np.maximum.reduceat(
+            levers[order], owners[order].searchsorted(range(count))
+        )
 
 
 def _in_lanes(table: ArrayLike) -> Any:
@@ -144,46 +115,7 @@ def _in_lanes(table: ArrayLike) -> Any:
 
 
 def _tested(names: Sequence[str], exempt: Collection[Pair]) -> FlagMatrix:
-    return np.array([[Pair((a, b)) not in exempt for b in names] for a in names])
-
-
-def _clusters(skeleton: Skeleton, parts: Sequence[Part]) -> Iterator[_SphereCluster]:
-    counts = [len(part.cover.radii) for part in parts]
-    if not 0 < sum(counts) <= MOST_SPHERES:
-        raise PathoptError(
-            f"an arm needs 1 to {MOST_SPHERES:,} collision spheres, but has {sum(counts):,}; "
-            "they come from its links' <collision> shapes"
-        )
-    mounts = [skeleton.mounts[part.link] for part in parts]
-    centres = np.concatenate(
-        [transform(m.pose, part.cover.centres) for m, part in zip(mounts, parts, strict=True)]
-    )
-    radii = np.concatenate([part.cover.radii for part in parts])
-    owners = np.repeat(np.arange(len(parts)), counts)
-    frames = np.array([mount.frame for mount in mounts])[owners]
-    # Pairs grow as the square of the clusters, so many spheres call for large clusters.
-    most = int(np.clip(1.5 * np.sqrt(len(radii)), _FEW, _MANY))
-    for frame in np.unique(frames)[::-1].tolist():
-        for rows in _split(np.flatnonzero(frames == frame), centres, most):
-            yield _SphereCluster(frame, centres[rows], radii[rows], owners[rows])
-
-
-def _split(rows: Indices, centres: Matrix, most: int) -> Iterator[Indices]:
-    """Cut a set of spheres across its longest direction, until the pieces are small."""
-    pieces = -(-len(rows) // most)
-    if pieces == 1:
-        yield rows
-        return
-    offsets = centres[rows] - centres[rows].mean(axis=0)
-    along = offsets @ np.linalg.eigh(offsets.T @ offsets).eigenvectors[:, -1]
-    for half in np.split(rows[along.argsort()], [len(rows) * (pieces // 2) // pieces]):
-        yield from _split(half, centres, most)
-
-
-def _enclose(centres: Matrix, radii: Vector) -> tuple[Vector, float]:
-    """Nearly the smallest sphere round some spheres (Bădoiu and Clarkson 2003)."""
-    centre = ((centres - radii[:, None]).min(axis=0) + (centres + radii[:, None]).max(axis=0)) / 2
-    for steps in range(8, 40):
-        reaches = np.linalg.norm(centres - centre, axis=1) + radii
-        centre = centre + (centres[reaches.argmax()] - centre) / steps
-    return centre, float((np.linalg.norm(centres - centre, axis=1) + radii).max())
+    rows, tested = {name: row for row, name in enumerate(names)}, np.ones((len(names),) * 2, bool)
+    for a, *_, b in ([rows[name] for name in pair] * 2 for pair in exempt if pair <= rows.keys()):
+        tested[a, b] = tested[b, a] = False
+    return tested

@@ -1,7 +1,10 @@
 """Spheres that together contain a shape, and stick out of it by little.
 
-The shape is cut into small cells. A sphere at depth d inside it, of radius d + t, sticks out by at
-most t. Such spheres are chosen greedily until every cell lies wholly within one.
+They are the quick first test of collisions, so how well they fit decides only the speed.
+
+A link's shape is cut into small cells. A sphere at depth d inside it, of radius d + t, sticks out by
+at most t. Such spheres are chosen greedily until every cell lies wholly within one. A load must be
+covered at once, so it gets a sphere round each cell of a coarse grid.
 """
 
 import inspect
@@ -15,8 +18,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from pathopt.core import cache
-from pathopt.core.arrays import Blocks, Matrix, Vector
-from pathopt.cspaces.arms.shapes import Mesh, Primitive, RoundedBox, Shape, Sphere, transform
+from pathopt.core.arrays import Blocks, Indices, Matrix, Vector
+from pathopt.cspaces.arms.meshes import Mesh
+from pathopt.cspaces.arms.shapes import Primitive, RoundedBox, Shape, Sphere, transform
 
 MOST_SPHERES = 250  # for one shape, whose tolerance is loosened until that is enough
 
@@ -25,6 +29,7 @@ _LOOSEST = 0.05  # tolerance, as a part of a shape's diagonal, so that fingers s
 _SHELL = 1.5 * math.sqrt(3) + 1  # pitches, at most, from the surface to an empty cell
 _CELLS_A_TOLERANCE = 4
 _MOST_CELLS = 400_000
+_ROUGH_CELLS, _LEAST_RADIUS = 27, 1e-6
 _SITES, _CANDIDATES, _COUNTED = 20_000, 200, 1000  # cells that a greedy step looks at
 
 
@@ -33,7 +38,17 @@ class SphereCover(NamedTuple):
 
     centres: Matrix
     radii: Vector
-    padding: float  # no sphere sticks out of the shape by more
+    inner: Vector  # the depth of each centre in its shape: the radius itself, for a true sphere
+    shapes: Indices  # which shape each is for
+    padding: float  # no sphere sticks out of its shape by more
+
+
+class _Spheres(NamedTuple):
+    """For one shape, in its own frame."""
+
+    centres: Matrix
+    radii: Vector
+    paddings: Vector
 
 
 class _Solid(NamedTuple):
@@ -45,34 +60,47 @@ class _Solid(NamedTuple):
     least_depth: Callable[[Matrix], Vector]  # a lower bound
 
 
-def cover(shapes: Sequence[Shape], tolerance: float) -> SphereCover:
-    """Cover shapes to within this tolerance, in metres. A sphere is taken as it is."""
-    centres, radii, padding = [np.empty((0, 3))], [np.empty(0)], 0.0
-    for shape in shapes:
+def cover(shapes: Sequence[Shape], tolerance: float | None) -> SphereCover:
+    """Cover shapes to within this tolerance, in metres; or, with None, roughly and at once."""
+    rows, padding = [np.empty((0, 6))], 0.0
+    for i, shape in enumerate(shapes):
         if isinstance(shape, Sphere):
-            one = SphereCover(np.zeros((1, 3)), np.array([shape.radius], np.float64), 0.0)
+            rows.append(np.array([(*shape.pose[:3, 3], shape.radius, shape.radius, i)], np.float64))
+            continue
+        if tolerance is not None and isinstance(shape, Primitive | Mesh):
+            centres, radii, paddings = _cached(shape, tolerance)
         else:
-            one = _cached(shape, tolerance)
-        centres.append(transform(shape.pose, one.centres))
-        radii.append(one.radii)
-        padding = max(padding, one.padding)
-    return SphereCover(np.concatenate(centres), np.concatenate(radii), padding)
+            centres, radii, paddings = _round_cells(shape)
+        centres = transform(shape.pose, centres)
+        inner = shape.depth(centres)
+        rows.append(np.column_stack([centres, radii, inner, np.full(len(radii), i)]))
+        padding = max(padding, float(np.minimum(paddings, radii - inner).max()))
+    table = np.concatenate(rows)
+    radii, inner, owners = table[:, 3:].T
+    return SphereCover(table[:, :3], radii, inner, owners.astype(np.int64), padding)
 
 
-def _cached(shape: Shape, tolerance: float) -> SphereCover:
-    form = shape.rounded_box if isinstance(shape, Primitive) else _triangles(shape)
+def _round_cells(shape: Shape) -> _Spheres:
+    """Cut the shape's box into a few cells that are as near to cubes as they can be."""
+    low, high, disc, ball, _, origin = shape.core
+    growth = np.add((disc, disc, 0.0), ball)
+    sides, counts = np.subtract(high, low) + 2 * growth, np.ones(3, np.int64)
+    while (more := counts + (np.arange(3) == (sides / counts).argmax())).prod() <= _ROUGH_CELLS:
+        counts = more
+    cells = np.indices(tuple(counts)).reshape(3, -1).T
+    centres = origin + (low - growth) + (cells + 0.5) * (sides / counts)
+    radii = np.full(len(cells), math.hypot(*sides / counts) / 2 + _LEAST_RADIUS)
+    return _Spheres(centres, radii, np.full(len(cells), np.inf))
+
+
+def _cached(shape: Primitive | Mesh, tolerance: float) -> _Spheres:
+    form = shape.rounded_box if isinstance(shape, Primitive) else np.asarray(shape.triangles)
     key = repr(form).encode() if isinstance(form, RoundedBox) else form.tobytes()
     key += repr(tolerance).encode()
     if (entry := cache.read("covers", key, _VERSION)) is None:
         cache.write("covers", key, _VERSION, entry := _spheres(form, tolerance).tobytes())
-    table = np.frombuffer(entry).reshape(-1, 5)
-    x, y, z, radii, paddings = table.T
-    return SphereCover(np.column_stack([x, y, z]), radii, float(paddings.max()))
-
-
-def _triangles(shape: Shape) -> Blocks:
-    assert isinstance(shape, Mesh)
-    return np.asarray(shape.triangles, np.float64)
+    x, y, z, radii, paddings = np.frombuffer(entry).reshape(-1, 5).T
+    return _Spheres(np.column_stack([x, y, z]), radii, paddings)
 
 
 def _spheres(form: RoundedBox | Blocks, tolerance: float) -> Matrix:

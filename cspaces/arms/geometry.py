@@ -1,18 +1,22 @@
 """How an arm's motion is checked: by samples, and then by finer ones wherever there is doubt."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from pathopt.core.arrays import Flags, Matrix, SingleVector, Vector
+from pathopt.core.budget import Budget
 from pathopt.core.jit import inline, kernel, lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH
-from pathopt.core.points import PointList
 from pathopt.cspaces.arms.body import Body
-from pathopt.cspaces.arms.escape import find_escape
-from pathopt.cspaces.arms.obstacles import Obstacles
+from pathopt.cspaces.arms.escape import find_escape, find_overlap
+from pathopt.cspaces.arms.motion import LANE_NUMBERS, CellStack, Motion
+from pathopt.cspaces.arms.narrow_phase import REST, NarrowPhase, TrueShapes
+from pathopt.cspaces.arms.obstacles import MAY_REST, Obstacles
 from pathopt.cspaces.arms.probe import Probe
 from pathopt.cspaces.arms.skeleton import Skeleton
+from pathopt.cspaces.arms.vectors import ALL_LANES, dot, step
 from pathopt.cspaces.checker import COARSE, FULL, Checker, Geometry
 from pathopt.cspaces.metric import Metric, require_shape
 
@@ -20,40 +24,23 @@ _FIRST_STEP = 0.08  # of the arm's size: how far a sphere may go between a proof
 _MOST_ROUNDS = 16  # of those samples
 _AT_ONCE = 4  # cells in doubt that share the lanes
 _TIME_ROUNDING = 2.0**-24
-_LANES = np.arange(SINGLE_WIDTH, dtype=np.float32)
 
 # The clearance that a proof asks for, in rounding errors. A configuration needs 2. A new edge needs
 # more and any other edge less, so that each part of a new edge passes when it is checked again.
-_NEW_EDGE, _ANY_EDGE = 5.0, 1.0
-
-
-class _CellStack(PointList):
-    """A stack of stretches of a motion, each from one time to another."""
-
-    @inline
-    def push(self, start: float, end: float) -> None:
-        self.reserve(self.size + 1)
-        self.points[self.size, 0], self.points[self.size, 1] = max(start, 0.0), min(end, 1.0)
-        self.size += 1
-
-    @inline
-    def pop(self) -> tuple[float, float]:
-        self.size -= 1
-        return self.points[self.size, 0], self.points[self.size, 1]
+NEW_EDGE, _ANY_EDGE = 5.0, 1.0
 
 
 class ArmGeometry(Geometry):
     """Chooses the configurations that the probe tests. The ``probe`` module has the proof."""
 
     probe: Probe
+    narrow: NarrowPhase
     resolution: float
     extra_clearance: float  # metres that a proof asks for, beyond its own
     always_collides: bool  # things collide that no joint can separate
-    starts: SingleVector  # the axes' values at time 0
-    spans: SingleVector  # and their change by time 1
-    times: SingleVector  # of the lanes
+    motion: Motion
     deltas: SingleVector  # half the length of their cells, once those are divided
-    doubts: _CellStack
+    doubts: CellStack
 
     def __init__(
         self,
@@ -71,6 +58,7 @@ class ArmGeometry(Geometry):
         self.always_collides, self.guides = always_collides, not always_collides
         self.sampled, self.resolution = resolution is not None, resolution or 0.0
         self.finest_step = self.resolution / 10
+        self.rests = np.zeros(0, REST)
         self._allocate(body, obstacles)
 
     def prepared(self) -> "ArmGeometry":
@@ -84,40 +72,69 @@ class ArmGeometry(Geometry):
         wider.extra_clearance = metres
         return wider
 
+    def with_rests(self, rests: Any) -> "ArmGeometry":
+        """A geometry in which these solids may rest on these obstacles too."""
+        twin, body, obstacles = self.twin(), self.probe.body, self.probe.obstacles.twin()
+        twin.rests, rules = np.concatenate([self.rests, rests]), obstacles.rules.copy()
+        rules[body.solid_parts[rests["solid"]], rests["obstacle"]] = MAY_REST
+        obstacles.rules = rules
+        twin._allocate(body, obstacles)
+        return twin
+
     def _allocate(self, body: Body, obstacles: Obstacles) -> None:
-        self.probe, self.doubts = Probe(body, obstacles), _CellStack(2)
-        self.starts, self.spans = np.zeros((2, len(body.drives)), np.float32)
-        self.times, self.deltas = np.zeros((2, SINGLE_WIDTH), np.float32)
+        self.probe, self.doubts = Probe(body, obstacles), CellStack()
+        self.motion, self.deltas = Motion(body, self.metric), np.zeros(SINGLE_WIDTH, np.float32)
+        if body.is_all_spheres and not (obstacles.has_inside or len(self.rests)):
+            self.narrow = NarrowPhase(self.probe)
+        else:
+            self.narrow = TrueShapes(self.probe, self.rests, body.rounding / 4)
 
     def allows(self, q: Vector, checker: Checker) -> bool:
-        return self.is_clear(q)
+        return self._is_clear(q, checker.budget)
 
     @kernel
-    def is_clear(self, q: Vector) -> bool:
-        """Is q free? If not, the probe says what was hit."""
-        self._set_motion(q, q)
+    def find_contact(self, q: Vector, budget: Budget, out: Vector) -> bool:
+        """Does q collide? If so, the probe says what was hit, and ``out`` about where."""
+        if self._is_clear(q, budget) or not self.probe.hit:
+            return False
+        centre, apart, radius, _ = find_overlap(self.probe, _middle_lane(self.probe.hit))
+        own = self.probe.body.spheres[self.probe.sphere].radius
+        share = (
+            own / radius
+            if self.probe.other >= 0
+            else min(own / np.sqrt(dot(apart, apart) + 1e-30), 1.0)
+        )
+        out[0], out[1], out[2] = step(centre, apart, -share)
+        return True
+
+    @inline
+    def _is_clear(self, q: Vector, budget: Budget) -> bool:
+        self.motion.set(q, q)
         self.probe.prepare_for_points(False)
         self._scan()
+        self._decide_lanes(1, budget)
         return not (self.probe.hit or self.always_collides)
 
     @kernel
-    def check_points(self, points: Matrix, free: Flags) -> None:
+    def check_points(self, points: Matrix, free: Flags, budget: Budget) -> None:
         """Test sixteen configurations at a time."""
         require_shape(points, len(free), len(self.low))
-        probe, drives = self.probe, self.probe.body.drives
+        probe, values = self.probe, self.probe.kinematics.values
         probe.prepare_for_points(True)
         for first in range(0, len(points), SINGLE_WIDTH):
             count = min(len(points) - first, SINGLE_WIDTH)
-            for lane in range(count):
-                for i in range(len(drives)):
-                    probe.kinematics.values[i, lane] = self._value(i, points[first + lane])
+            for lane in range(SINGLE_WIDTH):
+                for i in range(len(values)):
+                    values[i, lane] = self.motion.value(i, points[first + min(lane, count - 1)])
+            probe.kinematics.update()
             probe.scan()
+            self._decide_lanes((1 << count) - 1, budget)
             for lane in range(count):
                 clear = not (probe.hit >> lane & 1 or self.always_collides)
                 free[first + lane] = clear and self.within_limits(points[first + lane])
 
     def allows_motion_as(self, a: Vector, b: Vector, kind: int, checker: Checker) -> bool:
-        self._set_motion(a, b)
+        self.motion.set(a, b)
         if self.always_collides:
             self.metric.interpolate(a, b, 0.0, checker.witness)
             return not checker.report_witness(True)
@@ -125,11 +142,11 @@ class ArmGeometry(Geometry):
             rounds = math.ceil((self.metric.distance(a, b) / self.resolution + 1) / SINGLE_WIDTH)
             free = self._samples_pass(rounds, 0.0, self.probe.margin, checker)
         else:
-            free = self._is_proven(
-                _NEW_EDGE if kind != FULL or self.sampled else _ANY_EDGE, checker
-            )
+            free = self._is_proven(NEW_EDGE if kind != FULL or self.sampled else _ANY_EDGE, checker)
         if self.probe.hit:
-            self.metric.interpolate(a, b, self.times[_middle_lane(self.probe.hit)], checker.witness)
+            self.metric.interpolate(
+                a, b, self.motion.times[_middle_lane(self.probe.hit)], checker.witness
+            )
             checker.report_witness(True)
         return free
 
@@ -140,7 +157,7 @@ class ArmGeometry(Geometry):
 
     @inline
     def _is_proven(self, roundings: float, checker: Checker) -> bool:
-        body, fastest = self.probe.body, self.probe.bound_speeds(self.spans)
+        body, fastest = self.probe.body, self.probe.bound_speeds(self.motion.spans)
         clearance = roundings * body.rounding + self.extra_clearance
         rounds = min(int(fastest / (_FIRST_STEP * body.size * SINGLE_WIDTH)) + 1, _MOST_ROUNDS)
         if not self._samples_pass(rounds, 0.5, clearance, checker):
@@ -149,7 +166,10 @@ class ArmGeometry(Geometry):
             # Below this, the doubt comes from the clearance asked for, and finer cells cannot help.
             if self._divide_doubts() * fastest < body.rounding / 2 or not self._passes(checker):
                 return False
-        return True
+        spacing = 1.0 / (rounds * SINGLE_WIDTH - 1)
+        return not self.probe.close.size or self.narrow.proves(
+            self.motion, spacing, clearance, checker.budget
+        )
 
     @inline
     def _samples_pass(self, rounds: int, delta: float, clearance: float, checker: Checker) -> bool:
@@ -157,12 +177,16 @@ class ArmGeometry(Geometry):
 
         ``delta`` is the half-length of a sample's cell, as a part of the spacing of all samples.
         """
-        step = 1.0 / (rounds * SINGLE_WIDTH - 1)
-        self.probe.prepare(lanes.splat(np.float32(delta * step)), clearance, False)
+        spacing = 1.0 / (rounds * SINGLE_WIDTH - 1)
+        self.probe.prepare(lanes.splat(np.float32(delta * spacing)), clearance, False)
         self.doubts.clear()
         for shift in range(rounds - 1, -1, -1):
-            lanes.store(self.times, lanes.load(_LANES) * (rounds * step) + shift * step)
+            lanes.store(
+                self.motion.times, lanes.load(LANE_NUMBERS) * (rounds * spacing) + shift * spacing
+            )
             if not self._passes(checker):
+                return False
+            if not delta and self._decide_lanes(ALL_LANES, checker.budget):
                 return False
         return True
 
@@ -175,7 +199,7 @@ class ArmGeometry(Geometry):
             start, end = self.doubts.pop()
             delta = (end - start) / (2 * pieces)
             for piece in range(pieces):
-                self.times[first + piece] = start + (2 * piece + 1) * delta
+                self.motion.times[first + piece] = start + (2 * piece + 1) * delta
                 self.deltas[first + piece] = delta
         self.probe.prepare(lanes.load(self.deltas), self.probe.extra, True)
         return lanes.least(lanes.load(self.deltas))
@@ -191,30 +215,24 @@ class ArmGeometry(Geometry):
         doubt = 0 if self.probe.hit else self.probe.doubt
         while doubt:
             lane, doubt = lanes.first_lane(doubt), doubt & (doubt - 1)
-            time, delta = np.float64(self.times[lane]), self.probe.deltas[lane] + _TIME_ROUNDING
+            time, delta = (
+                np.float64(self.motion.times[lane]),
+                self.probe.deltas[lane] + _TIME_ROUNDING,
+            )
             self.doubts.push(time - delta, time + delta)
         return self.probe.hit == 0
 
     def _scan(self) -> None:
-        times, values = lanes.load(self.times), self.probe.kinematics.values
-        for i in range(len(values)):
-            lanes.store(values[i], times * self.spans[i] + self.starts[i])
+        self.motion.pose(self.probe.kinematics)
         self.probe.scan()
 
     @inline
-    def _set_motion(self, a: Vector, b: Vector) -> None:
-        drives = self.probe.body.drives
-        for i in range(len(drives)):
-            k = drives[i].column
-            self.starts[i] = self._value(i, a)
-            self.spans[i] = drives[i].multiplier * self.metric.offset(a, b, k)
-
-    @inline
-    def _value(self, axis: int, q: Vector) -> float:
-        """An axis's value. An angle is reduced to one turn before it loses double precision."""
-        drive = self.probe.body.drives[axis]
-        value = self.metric.short_way(drive.column, q[drive.column])
-        return float(drive.multiplier * value + drive.offset)
+    def _decide_lanes(self, wanted: int, budget: Budget) -> bool:
+        """After a scan of single configurations, let the true shapes decide. Is any lane hit?"""
+        if self.probe.close.size:
+            self.narrow.test_lanes(wanted, budget)
+            self.probe.close.clear()
+        return self.probe.hit != 0
 
 
 @inline

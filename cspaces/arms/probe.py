@@ -13,6 +13,11 @@ acceleration at most a, then at the sample of that cell
 Joints that turn through w radians in all give a ≤ 2·w·v. So with s = δ·v, which is enough in any
 case, the pad is min(s, s·(s/2r + δ·w)). It falls as δ², where the clearance that Schwarzer, Saha
 and Latombe (2005) ask for falls as δ, so a motion that grazes an obstacle takes few samples.
+
+A sphere that only covers a solid is hit if its inner radius collides. Otherwise it raises no doubt,
+but lists the two solids as a close pair, for `narrow_phase`. Between two samples it can overlap
+something only if it does so at one of them, or is deepest in between. Either way one of the two
+lanes is listed.
 """
 
 from typing import Annotated, Any
@@ -24,11 +29,10 @@ from pathopt.core.jit import Struct, inline, lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH, Lanes
 from pathopt.cspaces.arms import vectors
 from pathopt.cspaces.arms.body import Body
+from pathopt.cspaces.arms.close_pairs import ClosePairs
 from pathopt.cspaces.arms.kinematics import Kinematics
-from pathopt.cspaces.arms.obstacles import Obstacles
+from pathopt.cspaces.arms.obstacles import APART, MAY_TOUCH, Obstacles, ObstacleSearch
 from pathopt.cspaces.arms.vectors import POINTS, load, squared_distance, store
-
-_MIDDLE_LANE = SINGLE_WIDTH // 2
 
 
 class Probe(Struct):
@@ -39,6 +43,7 @@ class Probe(Struct):
 
     body: Body
     obstacles: Obstacles
+    search: ObstacleSearch
     kinematics: Kinematics
     middles: Annotated[Any, layout(POINTS)]  # of the clusters
     centres: Annotated[Any, layout(POINTS)]  # of the spheres, in the clusters that are placed
@@ -51,7 +56,7 @@ class Probe(Struct):
     turning: float  # w
     extra: float  # added to each pad
     reaches: SingleVector  # of each test's bounding spheres, with the widest pad
-    narrow: bool  # repeat only the tests that have been in doubt
+    is_refining: bool  # repeat only the tests that have been in doubt
     all_lanes: bool  # go on after a hit, so that every lane gets its verdict
 
     # What was found.
@@ -60,6 +65,7 @@ class Probe(Struct):
     doubted: Flags  # for each test
     sphere: int  # of the last hit
     other: int  # what it hit: a sphere, or −1 − an obstacle
+    close: ClosePairs  # since the last call of `prepare` that was not for refining
 
     def __init__(self, body: Body, obstacles: Obstacles) -> None:
         self.body, self.obstacles, self.kinematics = body, obstacles, Kinematics(body.table)
@@ -69,7 +75,8 @@ class Probe(Struct):
         self.deltas = np.zeros(SINGLE_WIDTH, np.float32)
         self.speeds, self.reaches = np.zeros((2, len(body.radii)), np.float32)
         self.doubted = np.zeros(len(body.radii), np.bool_)
-        self.margin = 2 * body.rounding
+        self.margin, self.search = 2 * body.rounding, ObstacleSearch(obstacles)
+        self.close = ClosePairs()
 
     @inline
     def prepare_for_points(self, all_lanes: bool) -> None:
@@ -93,7 +100,7 @@ class Probe(Struct):
         return lanes.greatest(fastest)
 
     @inline
-    def prepare(self, deltas: Lanes, extra: float, narrow: bool) -> None:
+    def prepare(self, deltas: Lanes, extra: float, is_refining: bool) -> None:
         """Set each lane's δ for the next scans, and work out the widest pads."""
         lanes.store(self.deltas, deltas)
         self.extra, self.all_lanes = extra, False
@@ -102,19 +109,24 @@ class Probe(Struct):
             speeds, least = lanes.load(self.speeds[first:]), lanes.load(body.smallest[first:])
             pads = self._pad(delta, speeds, least)
             lanes.store(self.reaches[first:], pads + lanes.load(body.radii[first:]))
-        self.narrow = narrow
-        for test in range(0 if narrow else len(self.doubted)):
-            self.doubted[test] = False
+        self.is_refining = is_refining
+        if not is_refining:
+            self.close.clear()
+            for test in range(len(self.doubted)):
+                self.doubted[test] = False
 
-    def scan(self) -> None:
-        """Test the configurations in ``kinematics.values``."""
-        body, self.hit, self.doubt = self.body, 0, 0
-        self.kinematics.update()
-        for c in range(len(body.clusters)):
-            cluster, self.placed[c] = body.clusters[c], False
+    @inline
+    def place_clusters(self) -> None:
+        for c in range(len(self.body.clusters)):
+            cluster, self.placed[c] = self.body.clusters[c], False
             frame = vectors.load_frame(self.kinematics.frames[cluster.frame])
             store(self.middles[c], vectors.place(frame, cluster.centre))
-        every_test, moving = not self.narrow, body.moving
+
+    def scan(self) -> None:
+        """Test the frames in ``kinematics``."""
+        body, self.hit, self.doubt = self.body, 0, 0
+        self.place_clusters()
+        every_test, moving = not self.is_refining, body.moving
         for c in range(moving):
             if (every_test or self.doubted[c]) and self._meets_obstacles(c):
                 return
@@ -128,39 +140,49 @@ class Probe(Struct):
     @inline
     def _meets_obstacles(self, c: int) -> bool:
         """Test cluster c. Like each ``_meets`` method, it returns whether the scan is over."""
-        obstacles = self.obstacles
-        stored, middle, reach = self.middles[c], load(self.middles[c]), self.reaches[c]
-        # One sphere round all sixteen lanes is tested against sixteen obstacles.
-        centre = vectors.splat(
-            stored.x[_MIDDLE_LANE], stored.y[_MIDDLE_LANE], stored.z[_MIDDLE_LANE]
-        )
-        radius = np.sqrt(lanes.greatest(squared_distance(middle, centre))) + reach
-        for group in range(obstacles.group_count()):
-            near = obstacles.near(group, centre, radius)
-            while near:
-                o, near = group * SINGLE_WIDTH + lanes.first_lane(near), near & (near - 1)
-                overlaps = (
-                    obstacles.squared_distance(o, middle) < (reach + obstacles.radius(o)) ** 2
-                )
-                if overlaps and self._meets_obstacle(c, o):
-                    return True
+        obstacles, reach = self.obstacles, self.reaches[c]
+        for i in range(self.search.find_near(self.middles[c], reach)):
+            o, middle = self.search.found[i], load(self.middles[c])
+            if not obstacles.squared_distance(o, middle) < (reach + obstacles.radius(o)) ** 2:
+                continue
+            if self._meets_pieces(c, o) if obstacles.has_pieces(o) else self._meets_primitive(c, o):
+                return True
         return False
 
     @inline
-    def _meets_obstacle(self, c: int, o: int) -> bool:
-        cluster, obstacles, pad = self._place(c), self.obstacles, self._pad_of(c)
+    def _meets_primitive(self, c: int, o: int) -> bool:
+        cluster, obstacles, pad = self.place(c), self.obstacles, self._pad_of(c)
         for s in range(cluster.first, cluster.first + cluster.size):
-            sphere, squared = (
-                self.body.spheres[s],
-                obstacles.squared_distance(o, load(self.centres[s])),
-            )
-            radius = sphere.radius + obstacles.radius(o)
-            near = _within(squared, pad + radius)
-            if not near or obstacles.exempt[sphere.part, o]:
-                continue
-            self.doubted[c] = True
-            if self._note(near, squared, radius, s, -1 - o):
+            squared = obstacles.squared_distance(o, load(self.centres[s]))
+            near = _within(squared, pad + (self.body.spheres[s].radius + obstacles.radius(o)))
+            if near and self._note_obstacle(c, near, squared, s, o):
                 return True
+        return False
+
+    def _meets_pieces(self, c: int, o: int) -> bool:
+        obstacles, search, ball = self.obstacles, self.search, self.obstacles.radius(o)
+        reach = lanes.splat(np.float32(self.reaches[c] + ball))
+        squared = search.to_pieces(o, load(self.middles[c]), reach, 0.0, self.reaches[c] + ball)
+        is_near, may_enclose = _within(squared, reach), obstacles.pieces(o).has_inside
+        if not (is_near or may_enclose):
+            return False
+        cluster, pad = self.place(c), self._pad_of(c)
+        for s in range(cluster.first, cluster.first + cluster.size):
+            sphere, centre = self.body.spheres[s], load(self.centres[s])
+            reach = pad + (sphere.radius + ball)
+            boxed = _within(obstacles.squared_distance(o, centre), reach)
+            if not boxed or obstacles.rules[sphere.part, o] == MAY_TOUCH:
+                continue
+            if may_enclose and not self.is_refining:
+                row = self.close.add(sphere.solid, -1 - o, 0, boxed)
+                self.close.note_overlap(row, s, -1 - o, -self.body.size)
+            if is_near:
+                hits = max(sphere.inner + ball + self.margin, 0.0)
+                ends = not self.all_lanes and obstacles.rules[sphere.part, o] == APART
+                squared = search.to_pieces(o, centre, reach, hits, hits * ends)
+                near = _within(squared, reach)
+                if near and self._note_obstacle(c, near, squared, s, o):
+                    return True
         return False
 
     def _meets_itself(self, k: int) -> bool:
@@ -170,7 +192,8 @@ class Probe(Struct):
         ones = self._spheres_near(pair.a, pair.b, widest) if others else 0
         while ones:
             i, ones = lanes.first_lane(ones), ones & (ones - 1)
-            one, partners = body.clusters[pair.a].first + i, body.partners[pair.first + i]
+            one = body.clusters[pair.a].first + i
+            partners = body.partners[pair.b, body.spheres[one].part]
             if self._meets_spheres(one, body.clusters[pair.b].first, partners & others, test):
                 return True
         return False
@@ -178,7 +201,7 @@ class Probe(Struct):
     @inline
     def _spheres_near(self, c: int, other: int, pad: float) -> int:
         """A bit for each sphere of cluster c that is near the other's bounding sphere."""
-        cluster, middle, near = self._place(c), load(self.middles[other]), 0
+        cluster, middle, near = self.place(c), load(self.middles[other]), 0
         reach = self.body.clusters[other].radius + pad
         for i in range(cluster.size):
             squared = squared_distance(load(self.centres[cluster.first + i]), middle)
@@ -194,14 +217,12 @@ class Probe(Struct):
             other, squared = self.body.spheres[s], squared_distance(centre, load(self.centres[s]))
             radius = sphere.radius + other.radius
             near = _within(squared, pad + radius)
-            if near:
-                self.doubted[test] = True
-                if self._note(near, squared, radius, one, s):
-                    return True
+            if near and self._note(test, near, squared, one, s, radius, sphere.inner + other.inner):
+                return True
         return False
 
     @inline
-    def _place(self, c: int) -> Any:
+    def place(self, c: int) -> Any:
         """Cluster c, with the centres of its spheres worked out."""
         cluster = self.body.clusters[c]
         if not self.placed[c]:
@@ -223,13 +244,41 @@ class Probe(Struct):
         return travel * lanes.minimum(ratio, 1.0) + self.extra
 
     @inline
-    def _note(self, near: int, squared: Lanes, radius: float, sphere: int, other: int) -> bool:
-        self.doubt |= near
-        hit = squared < (radius + self.margin) ** 2
+    def _note_obstacle(self, c: int, near: int, squared: Lanes, s: int, o: int) -> bool:
+        sphere, ball = self.body.spheres[s], self.obstacles.radius(o)
+        rule = self.obstacles.rules[sphere.part, o]
+        inner = sphere.inner + ball if rule == APART else np.float32(-np.inf)
+        return rule != MAY_TOUCH and self._note(
+            c, near, squared, s, -1 - o, sphere.radius + ball, inner
+        )
+
+    @inline
+    def _note(
+        self, test: int, near: int, squared: Lanes, s: int, other: int, radius: float, inner: float
+    ) -> bool:
+        """Sphere s is near something in some lanes. The radii are the sums of theirs."""
+        hit = squared < max(inner + self.margin, 0.0) ** 2
         if hit:
-            self.hit |= hit
-            self.sphere, self.other = sphere, other
-        return hit != 0 and not self.all_lanes
+            self.note_hit(hit, s, other)
+            if not self.all_lanes:
+                return True
+        if inner == radius:
+            self.doubt |= near
+            self.doubted[test] = True
+        elif not self.is_refining:
+            spheres = self.body.spheres
+            row = self.close.add(
+                spheres[s].solid, spheres[other].solid if other >= 0 else other, near, near
+            )
+            self.close.note_overlap(
+                row, s, other, (radius + max(inner, 0.0)) / 2 - np.sqrt(lanes.least(squared))
+            )
+        return False
+
+    @inline
+    def note_hit(self, hit: int, sphere: int, other: int) -> None:
+        self.hit |= hit
+        self.sphere, self.other = sphere, other
 
 
 @inline

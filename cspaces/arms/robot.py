@@ -18,6 +18,7 @@ from pathopt.cspaces.arms.shapes import FARTHEST, Shape
 
 KINDS = ("revolute", "continuous", "prismatic", "fixed")
 MOST_LINKS = 1000
+LIMIT_SLACK = 1e-4  # radians or metres: enough for limits printed to four places
 
 Pair = frozenset[str]
 
@@ -181,8 +182,7 @@ class Robot:
 
     def movers(self, link: str) -> list[str]:
         """The free joints that move a link."""
-        leaders = (self.leaders[joint.name].joint for joint in self.carriers(link))
-        return [name for name in leaders if name in self.free]
+        return self._movers.get(link, [])
 
     def followers(self, name: str) -> list[Joint]:
         """The joints that mimic a free joint, directly or through others."""
@@ -211,6 +211,16 @@ class Robot:
             )
         return max(lows), min(highs)
 
+    def require_within_limits(self, held: Mapping[str, float]) -> None:
+        """Refuse a value of a free joint that is outside its limits."""
+        for name, value in held.items():
+            joint, (value,) = self.free[name], inputs.point(f"the value of {name!r}", [value], 1)
+            low, high = joint.range
+            if joint.kind != "continuous" and not low - LIMIT_SLACK <= value <= high + LIMIT_SLACK:
+                raise PathoptError(
+                    f"{name!r} is held at {value:g}, outside its limits {[low, high]}"
+                )
+
     def value(self, joint: Joint, values: Mapping[str, ArrayLike]) -> Floats:
         """A joint's value, given those of the free joints."""
         leader, multiplier, offset = self.leaders[joint.name]
@@ -224,6 +234,14 @@ class Robot:
         for joint in self.outward:
             poses[joint.child] = poses[joint.parent] @ joint.pose(self.value(joint, values))
         return poses
+
+    @cached_property
+    def _movers(self) -> dict[str, list[str]]:
+        movers: dict[str, list[str]] = {self.root: []}
+        for joint in self.outward:
+            leader = self.leaders[joint.name].joint
+            movers[joint.child] = [leader] * (leader in self.free) + movers[joint.parent]
+        return movers
 
     @cached_property
     def _parent_joints(self) -> dict[str, Joint]:

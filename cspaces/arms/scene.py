@@ -2,7 +2,8 @@
 
 import reprlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.arms.robot import Pair
-from pathopt.cspaces.arms.shapes import Primitive, Shape
+from pathopt.cspaces.arms.shapes import Shape
 
 MOST_OBSTACLES = 100_000
 
@@ -38,7 +39,7 @@ class Scene:
         margin: the metres that links which move must keep from the obstacles.
     """
 
-    obstacles: Sequence[Primitive] = ()
+    obstacles: Sequence[Shape] = ()
     attached: Sequence[Attachment] = ()
     held: Mapping[str, float] = field(default_factory=dict)
     base: Matrix = field(default_factory=lambda: np.eye(4))
@@ -51,27 +52,40 @@ class Scene:
                 f"a scene may have {MOST_OBSTACLES:,} obstacles, got {len(self.obstacles):,}"
             )
         for shape in self.obstacles:
-            if not isinstance(shape, Primitive):
+            if not isinstance(shape, Shape) or type(shape) is Shape:
                 raise PathoptError(
-                    "an obstacle must be a Sphere, Box, Cylinder or Capsule from "
+                    "an obstacle must be a Sphere, Box, Mesh, PointCloud or another shape from "
                     f"pathopt.cspaces.arms, got {reprlib.repr(shape)}"
                 )
         base = inputs.floats("base", self.base)
         upright = base.shape == (4, 4) and base[3].tolist() == [0, 0, 0, 1]
-        if not upright or not np.allclose(base[:3, :3] @ base[:3, :3].T, np.eye(3), atol=1e-6):
+        if not upright or not np.abs(base[:3, :3] @ base[:3, :3].T - np.eye(3)).max() < 1.1e-5:
             raise PathoptError("base must be a 4×4 pose, as from pose(position, orientation)")
         inputs.finite("base", base)
         inputs.non_negative("margin", self.margin)
         if not isinstance(self.held, Mapping):
             raise PathoptError(f"held must be {{joint: value}}, got {reprlib.repr(self.held)}")
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """The obstacles' names. One that has none is called ``obstacle`` and its index."""
         return [shape.name or f"obstacle {i}" for i, shape in enumerate(self.obstacles)]
 
+    def shapes_of(self, name: str) -> list[Shape]:
+        """The obstacles that have this name, as a MoveIt object's shapes do."""
+        inputs.choice("obstacle", name, dict.fromkeys(self.names))
+        return [shape for shape, own in zip(self.obstacles, self.names, strict=True) if own == name]
 
-def as_scene(value: Scene | Shape | Iterable[Primitive] | None) -> Scene:
+    def replacing(self, name: str, shapes: Iterable[Shape]) -> "Scene":
+        """With other obstacles in place of those that have this name. The rest keep their names."""
+        pairs = zip(self.obstacles, self.names, strict=True)
+        rest = [shape if shape.name else shape.named(own) for shape, own in pairs if own != name]
+        first = self.names.index(name) if name in self.names else len(rest)
+        rest[first:first] = [shape.named(name) for shape in shapes]
+        return replace(self, obstacles=rest)
+
+
+def as_scene(value: Scene | Shape | Iterable[Shape] | None) -> Scene:
     if isinstance(value, Scene):
         return value
     several = isinstance(value, Iterable) and not isinstance(value, str)

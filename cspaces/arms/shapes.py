@@ -1,7 +1,8 @@
 """Solids: the obstacles round an arm, the things that it carries, and its own links."""
 
 import math
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -12,8 +13,10 @@ from scipy.spatial.transform import Rotation
 from pathopt.core import inputs
 from pathopt.core.arrays import Floats, Matrix, Vector
 from pathopt.core.errors import PathoptError
+from pathopt.cspaces.arms.solids.table import Core
 
 FARTHEST = 1e9  # metres, so that squares fit single precision
+_PLANE = 1e6  # metres from its centre to its edges
 
 
 def pose(position: ArrayLike = (0, 0, 0), orientation: ArrayLike = (0, 0, 0, 1)) -> Matrix:
@@ -61,11 +64,50 @@ class Shape:
         """A bound on its distance from the origin of the frame that it is placed in."""
         raise NotImplementedError
 
+    @property
+    def core(self) -> Core:
+        """Its geometry, for kernels."""
+        raise NotImplementedError
+
+    @property
+    def bounding_sphere(self) -> tuple[Vector, float]:
+        """The centre and radius of a sphere that contains it."""
+        low, high, disc, ball, _, origin = self.core
+        centre = transform(self.pose, np.add(low, high)[None] / 2 + origin)[0]
+        return centre, math.dist(low, high) / 2 + disc + ball
+
+    def depth(self, points: Matrix, reach: float = math.inf) -> Vector:
+        """How far inside each of (n, 3) points is; negative if it is outside.
+
+        Where the surface is farther than ``reach``, the result may be cut off at that.
+        """
+        return self._depth((points - self.pose[:3, 3]) @ self.pose[:3, :3], reach)
+
+    def _depth(self, points: Matrix, reach: float) -> Vector:
+        raise NotImplementedError
+
+    def placed(self, position: ArrayLike, orientation: ArrayLike | None = None) -> Self:
+        """This shape at another position, and perhaps another orientation."""
+        orientation = self.orientation if orientation is None else orientation
+        return self._with(
+            position=position, orientation=orientation, pose=pose(position, orientation)
+        )
+
+    def named(self, name: str) -> Self:
+        """This shape under another name."""
+        return self._with(name=name)
+
+    def _with(self, **values: Any) -> Self:
+        """Unlike ``dataclasses.replace``, this keeps a mesh's or a cloud's spatial index."""
+        twin = copy(self)
+        vars(twin).update(values)
+        return twin
+
     def moved(self, by: Matrix) -> Self:
         """This shape, moved by a 4×4 transform."""
         matrix = by @ self.pose
         quaternion = Rotation.from_matrix(matrix[:3, :3]).as_quat()
-        return replace(self, position=matrix[:3, 3].tolist(), orientation=quaternion.tolist())
+        return self.placed(matrix[:3, 3].tolist(), quaternion.tolist())
 
 
 class RoundedBox(NamedTuple):
@@ -91,7 +133,7 @@ class RoundedBox(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Primitive(Shape):
-    """A shape that can be an obstacle: a sphere, box, cylinder or capsule."""
+    """A sphere, box, cylinder, capsule or plane."""
 
     def __post_init__(self) -> None:
         _ = self.pose, self.rounded_box
@@ -104,9 +146,13 @@ class Primitive(Shape):
     def reach(self) -> float:
         return math.hypot(*self.pose[:3, 3]) + math.hypot(*self.rounded_box.extents)
 
-    def depth(self, points: Matrix) -> Vector:
-        """How far inside each of (n, 3) points is; negative if it is outside."""
-        return self.rounded_box.depth((points - self.pose[:3, 3]) @ self.pose[:3, :3])
+    @cached_property
+    def core(self) -> Core:
+        (x, y, z), disc, ball = self.rounded_box
+        return Core((-x, -y, -z), (x, y, z), disc, ball)
+
+    def _depth(self, points: Matrix, reach: float) -> Vector:
+        return self.rounded_box.depth(points)
 
     def _as_rounded_box(self) -> RoundedBox:
         raise NotImplementedError
@@ -119,7 +165,7 @@ class Sphere(Primitive):
     radius: float
 
     def _as_rounded_box(self) -> RoundedBox:
-        return RoundedBox((0.0, 0.0, 0.0), ball=_length("radius", self.radius))
+        return RoundedBox((0.0, 0.0, 0.0), ball=checked_length("radius", self.radius))
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +175,9 @@ class Box(Primitive):
     size: ArrayLike
 
     def _as_rounded_box(self) -> RoundedBox:
-        x, y, z = (_length("size", side) / 2 for side in _numbers("size", self.size, 3).tolist())
+        x, y, z = (
+            checked_length("size", side) / 2 for side in _numbers("size", self.size, 3).tolist()
+        )
         return RoundedBox((x, y, z))
 
 
@@ -141,8 +189,8 @@ class Cylinder(Primitive):
     length: float
 
     def _as_rounded_box(self) -> RoundedBox:
-        half = _length("length", self.length) / 2
-        return RoundedBox((0.0, 0.0, half), disc=_length("radius", self.radius))
+        half = checked_length("length", self.length) / 2
+        return RoundedBox((0.0, 0.0, half), disc=checked_length("radius", self.radius))
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,26 +201,16 @@ class Capsule(Primitive):
     length: float
 
     def _as_rounded_box(self) -> RoundedBox:
-        half = _length("length", self.length) / 2
-        return RoundedBox((0.0, 0.0, half), ball=_length("radius", self.radius))
+        half = checked_length("length", self.length) / 2
+        return RoundedBox((0.0, 0.0, half), ball=checked_length("radius", self.radius))
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh(Shape):
-    """(n, 3, 3) triangles in metres, and whatever they enclose: a link's shape, or a load."""
+class Plane(Primitive):
+    """Its own xy plane, which has no thickness and no edge: a floor or a wall."""
 
-    triangles: ArrayLike
-
-    def __post_init__(self) -> None:
-        _ = self.pose
-        corners = inputs.finite("triangles", inputs.floats("triangles", self.triangles))
-        if corners.shape[1:] != (3, 3) or not len(corners):
-            raise PathoptError(f"triangles must have shape (n, 3, 3), got {corners.shape}")
-
-    @property
-    def reach(self) -> float:
-        corners = transform(self.pose, np.reshape(self.triangles, (-1, 3)))
-        return float(np.linalg.norm(corners, axis=1).max())
+    def _as_rounded_box(self) -> RoundedBox:
+        return RoundedBox((_PLANE, _PLANE, 0.0))
 
 
 def _numbers(name: str, value: ArrayLike, count: int) -> Vector:
@@ -182,7 +220,8 @@ def _numbers(name: str, value: ArrayLike, count: int) -> Vector:
     return array
 
 
-def _length(name: str, value: Any) -> float:
+def checked_length(name: str, value: Any) -> float:
+    """A length in metres that the user gave, once it has been checked."""
     if inputs.non_negative(name, value) >= FARTHEST:
         raise PathoptError(f"{name} must be under {FARTHEST:g}, got {value!r}")
     return float(value)

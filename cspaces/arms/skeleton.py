@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Floats, Matrix, Vector
+from pathopt.core.arrays import FlagMatrix, Floats, Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.arms.kinematics import AXIS, ROOT
-from pathopt.cspaces.arms.robot import Joint, Robot
+from pathopt.cspaces.arms.robot import LIMIT_SLACK, Joint, Robot
 from pathopt.cspaces.arms.shapes import transform
 from pathopt.cspaces.arms.vectors import records
 
@@ -19,7 +20,6 @@ DRIVE = np.dtype(
     [("column", "i8"), ("multiplier", "f8"), ("offset", "f8"), ("slides", "i8"), ("parent", "i8")]
 )
 
-LIMIT_SLACK = 1e-4  # radians or metres: enough for limits printed to four places
 _MOST_TURNS = 1e6  # that a continuous joint may have wound up
 
 
@@ -57,6 +57,7 @@ class Skeleton:
         self._mount_links()
         self.drives = np.array([(*self._drive(a.joint), a.rest.frame) for a in self._axes], DRIVE)
 
+    @cached_property
     def table(self) -> bytes:
         """What the kinematics are compiled for. Held values are no part of it."""
         table = np.zeros(len(self._axes), AXIS)
@@ -74,6 +75,27 @@ class Skeleton:
         shape = len(configurations), 4, 4
         return {link: np.broadcast_to(p, shape) for link, p in self.robot.poses(values).items()}
 
+    def pose(self, link: str, q: Vector) -> Matrix:
+        """One link's 4×4 pose in the root link."""
+        (frame, pose), drives = self.mounts[link], self.drives
+        values = drives["multiplier"] * q[drives["column"]] + drives["offset"]
+        for i in self.carrying_axes(frame):
+            motion, (sine, cosine) = np.eye(4), (math.sin(values[i]), math.cos(values[i]))
+            if drives["slides"][i]:
+                motion[2, 3] = values[i]
+            else:
+                motion[:2, :2] = (cosine, -sine), (sine, cosine)
+            pose = self._axes[i].rest.pose @ motion @ pose
+        return pose
+
+    @cached_property
+    def carriers(self) -> FlagMatrix:
+        """(frames, axes): which axes carry each frame."""
+        carriers = np.zeros((len(self._axes) + 1, len(self._axes)), np.bool_)
+        for frame, row in enumerate(carriers):
+            row[self.carrying_axes(frame)] = True
+        return carriers
+
     def carrying_axes(self, frame: int) -> list[int]:
         """The axes that carry a frame, from its own back to the root's."""
         axes = []
@@ -82,23 +104,23 @@ class Skeleton:
             frame = self._axes[frame - 1].rest.frame
         return axes
 
-    def levers(self, frame: int, points: Matrix) -> tuple[Vector, float]:
-        """Bounds on how fast each axis can move these points, and on how far they can get.
+    def levers(self, frame: int, centres: Matrix, radii: Vector) -> tuple[Matrix, float]:
+        """(n, axes) bounds on how fast the points of n balls move, and one on how far they get.
 
-        Going towards the root, each point's possible places are kept as a ball.
+        Going towards the root, each ball grows to hold all the places that it can be in.
         """
-        levers, radii = np.zeros(len(self._axes)), np.zeros(len(points))
+        levers = np.zeros((len(centres), len(self._axes)))
         for i in self.carrying_axes(frame):
             joint, rest, (low, high) = self._axes[i]
             if joint.kind == "prismatic":
-                levers[i] = 1.0
-                points = points + np.array([0, 0, (low + high) / 2])
+                levers[:, i] = 1.0
+                centres = centres + np.array([0, 0, (low + high) / 2])
                 radii = radii + (high - low) / 2
             else:
-                points, radii = points * (0, 0, 1), radii + np.hypot(points[:, 0], points[:, 1])
-                levers[i] = radii.max()
-            points = transform(rest.pose, points)
-        return levers, float((np.linalg.norm(points, axis=1) + radii).max())
+                levers[:, i] = radii = radii + np.hypot(centres[:, 0], centres[:, 1])
+                centres = centres * (0, 0, 1)
+            centres = transform(rest.pose, centres)
+        return levers, float((np.linalg.norm(centres, axis=1) + radii).max())
 
     def largest_values(self) -> Vector:
         """The largest value, in size, that each axis takes."""

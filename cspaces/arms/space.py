@@ -1,31 +1,33 @@
 """The space of a robot arm's joints."""
 
-import functools
-import logging
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from itertools import permutations
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import FlagMatrix, Flags, Floats, Matrix, Vector
+from pathopt.core.arrays import Flags, Floats, Matrix, Vector
+from pathopt.core.budget import Budget
 from pathopt.core.errors import PathoptError
-from pathopt.core.progress import on_terminal, silently
-from pathopt.cspaces.arms.body import Body, Part
-from pathopt.cspaces.arms.cover import cover
+from pathopt.cspaces.arms.always_touching import always_touching
+from pathopt.cspaces.arms.assembly import Setup, assemble
+from pathopt.cspaces.arms.clouds import Cloud
 from pathopt.cspaces.arms.geometry import ArmGeometry
-from pathopt.cspaces.arms.obstacles import Obstacles
+from pathopt.cspaces.arms.obstacles import MAY_TOUCH, Obstacles
+from pathopt.cspaces.arms.rests import DEEPEST, SPARE, RestFinder
 from pathopt.cspaces.arms.robot import Pair, Robot
 from pathopt.cspaces.arms.scene import Attachment, Scene, as_scene
-from pathopt.cspaces.arms.shapes import Primitive, Shape, Sphere, transform
-from pathopt.cspaces.arms.skeleton import Skeleton
-from pathopt.cspaces.arms.static_collisions import StaticCollisions
+from pathopt.cspaces.arms.shapes import Shape, transform
 from pathopt.cspaces.checker import COARSE, FULL, Checker
 from pathopt.cspaces.space import Space
 
-_TOLERANCE = 0.008  # of the robot's span
+AnyCloud = TypeVar("AnyCloud", bound=Cloud)
+
+_TOLERANCE = 0.014  # of the robot's span
 _MOST_MARGIN = 0.002
 _FINEST = 1e-6
 _CHECK_COST = 10.0
@@ -44,20 +46,22 @@ class ArmSpace(Space):
         joints: names, or one of the robot's groups. By default, all that move by themselves.
         ignore_pairs: pairs of names, of links or objects, that may touch.
         resolution: None proves motions free. A step length samples them instead.
-        tolerance: about how far the spheres that cover a shape may stick out of it, in metres.
-            By default, 0.8% of the robot's span. It is at most 5% of the shape's diagonal.
+        tolerance: about how far the spheres that cover a link may stick out of it, in metres. It
+            affects only the speed, since the true shapes decide.
 
     Attributes:
         joints: the names of a configuration's coordinates.
         held: the values of the other joints that move a collision shape.
+        always_touching: for a robot with no SRDF, the pairs of links that were found to touch in
+            every configuration. They are not tested.
         padding: by name, the most metres that a link's or load's spheres stick out of its shapes.
-        margin: a sphere within so many metres of something touches it, to allow for rounding.
+        margin: things within so many metres of each other touch, to allow for rounding.
     """
 
     def __init__(
         self,
         robot: Robot,
-        scene: Scene | Iterable[Primitive] | None = None,
+        scene: Scene | Iterable[Shape] | None = None,
         *,
         joints: str | Sequence[str] | None = None,
         ignore_pairs: Iterable[Collection[str]] = (),
@@ -79,17 +83,18 @@ class ArmSpace(Space):
         if not isinstance(joints, Iterable | None):
             raise PathoptError(f"joints must list names, or name a group; got {joints!r}")
 
-        exempt = self._exempt_pairs()
-        self._skeleton, self._parts, body = _assemble(
-            robot,
-            joints if joints is None or isinstance(joints, str) else tuple(joints),
-            tuple(self.scene.held.items()),
-            tuple(self.scene.attached),
-            frozenset(pair for pair in exempt if pair.issubset(names)),
-            _TOLERANCE * robot.span
-            if tolerance is None
-            else inputs.positive("tolerance", tolerance),
+        fit = inputs.positive(
+            "tolerance", _TOLERANCE * robot.span if tolerance is None else tolerance
         )
+        self.always_touching = always_touching(robot, fit) if robot.may_touch is None else []
+        group = joints if joints is None or isinstance(joints, str) else tuple(joints)
+        setup, exempt = (
+            Setup(robot, group, tuple(self.scene.held.items()), fit),
+            self._exempt_pairs(),
+        )
+        own = frozenset(filter({*names}.issuperset, exempt))
+        self._skeleton, body, static = assemble(setup, tuple(self.scene.attached), own)
+        self._parts, self._ends = body.parts, np.empty((0, len(self._skeleton.joints)))
         self.joints, self.margin = self._skeleton.joints, 2 * body.rounding
         if self.margin > _MOST_MARGIN * robot.span:
             widest = self.joints[np.abs(self._skeleton.bounds).max(axis=1).argmax()]
@@ -100,11 +105,12 @@ class ArmSpace(Space):
         solid = {joint for part in self._parts for joint in robot.movers(part.link)}
         self.held = {name: value for name, value in self._skeleton.held.items() if name in solid}
         self.padding = {p.name: p.cover.padding for p in self._parts if p.cover.padding > 0}
-        touching = self._touching(exempt)
+        self.allows_contact = bool(self.scene.attached or self.scene.margin)
         to_root = np.asarray(np.linalg.inv(self.scene.base), np.float64)
-        obstacles = Obstacles(self.scene.obstacles, to_root, touching, self.scene.margin)
-        static = StaticCollisions(self._skeleton, self._parts, self.margin)
-        self._static_contact = static.in_obstacle(self.scene, touching) or static.in_itself(exempt)
+        obstacles = Obstacles(
+            self.scene.obstacles, to_root, self._rules(exempt - own), self.scene.margin
+        )
+        self._static_contact = static.in_obstacle(self.scene, obstacles) or static.in_itself
         self._geometry = ArmGeometry(
             self._skeleton,
             body,
@@ -114,7 +120,7 @@ class ArmSpace(Space):
         )
         super().__init__(self._geometry, check_cost=_CHECK_COST)
 
-    def with_scene(self, scene: Scene | Iterable[Primitive] | None) -> "ArmSpace":
+    def with_scene(self, scene: Scene | Iterable[Shape] | None) -> "ArmSpace":
         """This arm in another scene, or among other obstacles. Nothing is compiled."""
         if not isinstance(scene, Scene):
             scene = replace(self.scene, obstacles=as_scene(scene).obstacles)
@@ -128,11 +134,88 @@ class ArmSpace(Space):
         """This arm, carrying a shape that is given in a link's frame and may touch some links."""
         if not isinstance(shape, Shape):
             raise PathoptError(f"attach takes a link's name and then a shape, got {shape!r}")
-        name = shape.name or f"load {len(self.scene.attached)}"
-        load = Attachment(
-            link, (shape,), name, [touching] if isinstance(touching, str) else touching
+        return self._carrying(self.scene, link, [shape], shape.name, touching)
+
+    def move(
+        self, name: str, position: ArrayLike, orientation: ArrayLike | None = None
+    ) -> "ArmSpace":
+        """This arm, with the named obstacle elsewhere. Several shapes move as their first does."""
+        first, *others = self.scene.shapes_of(name)
+        placed = first.placed(position, orientation)
+        shapes = [
+            placed,
+            *(shape.moved(placed.pose @ np.linalg.inv(first.pose)) for shape in others),
+        ]
+        return self.with_scene(self.scene.replacing(name, shapes))
+
+    def pick(
+        self, name: str, link: str, q: ArrayLike, *, touching: Collection[str] = ()
+    ) -> "ArmSpace":
+        """This arm, with the named obstacle fixed to a link as they stand at configuration q."""
+        to_link = np.asarray(np.linalg.inv(self._link_pose(link, q)), np.float64)
+        shapes = [shape.moved(to_link) for shape in self.scene.shapes_of(name)]
+        return self._carrying(self.scene.replacing(name, ()), link, shapes, name, touching)
+
+    def place(self, name: str, q: ArrayLike) -> "ArmSpace":
+        """This arm, with the named load left as an obstacle where it is at configuration q."""
+        load = inputs.choice("load", name, {load.name: load for load in self.scene.attached})
+        shapes = [shape.moved(self._link_pose(load.link, q)) for shape in load.shapes]
+        others = [other for other in self.scene.attached if other is not load]
+        return self.with_scene(replace(self.scene.replacing(name, shapes), attached=others))
+
+    def with_held(self, values: Mapping[str, float]) -> "ArmSpace":
+        """This arm, with some of its held joints at other values: to open a gripper, say."""
+        for name in Scene(held=values).held:
+            inputs.choice("held joint", name, self._skeleton.held)
+        self.robot.require_within_limits(values)
+        return self.with_scene(replace(self.scene, held={**self.scene.held, **values}))
+
+    def with_ends(self, ends: ArrayLike) -> "ArmSpace":
+        """This arm, whose loads and tips may rest on obstacles as they do at (n, d) configurations.
+
+        Near each of those they may come no nearer and go no deeper, and elsewhere nothing changes.
+        The planners, `smooth` and `round_corners` do this by themselves, for the ends of a path.
+        """
+        points = self._batch("ends", ends)
+        if not self.allows_contact:
+            return self
+        spare = Space(self._geometry.with_clearance((SPARE - 1) * self.margin / 2), check_cost=1)
+        points = points[self.contains(points) & ~spare.motions_valid(points, points)]
+        if not len(points):
+            return self
+        finder = RestFinder(self._skeleton, self._geometry)
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _ends=np.concatenate([self._ends, points]))
+        twin.geometry = twin._geometry = self._geometry.with_rests(
+            np.concatenate([*map(finder.at, points)])
         )
-        return self.with_scene(replace(self.scene, attached=(*self.scene.attached, load)))
+        return twin
+
+    def without_own_points(
+        self, cloud: AnyCloud, q: ArrayLike, *, within: float = 0.01
+    ) -> AnyCloud:
+        """A `PointCloud` or `Voxels`, less what the camera saw of the arm and its loads.
+
+        Args:
+            q: the arm's configuration when the cloud was taken.
+            within: metres. A point goes if its ball or voxel may come this near to a true shape.
+        """
+        if not isinstance(cloud, Cloud):
+            raise PathoptError(f"cloud must be a PointCloud or Voxels, got {type(cloud).__name__}")
+        poses = self.link_poses(inputs.point("q", q, self.dimension))
+        shapes = [s.moved(poses[part.link][0]) for part in self._parts for s in part.shapes]
+        return cloud.without(shapes, inputs.non_negative("within", within))
+
+    def _carrying(
+        self, scene: Scene, link: str, shapes: Sequence[Shape], name: str, touching: Collection[str]
+    ) -> "ArmSpace":
+        links = [touching] if isinstance(touching, str) else touching
+        load = Attachment(link, shapes, name or f"load {len(scene.attached)}", links)
+        return self.with_scene(replace(scene, attached=(*scene.attached, load)))
+
+    def _link_pose(self, link: str, q: ArrayLike) -> Matrix:
+        inputs.choice("link", link, self.robot.links)
+        return self.scene.base @ self._skeleton.pose(link, inputs.point("q", q, self.dimension))
 
     def tube(self, radius: float) -> Space:
         metres = radius * self._geometry.probe.body.leverage
@@ -155,13 +238,21 @@ class ArmSpace(Space):
 
     def contact(self, q: ArrayLike) -> tuple[str, str] | None:
         """The names of a link and of a link or obstacle that it hits; or None if q is free."""
-        geometry = self._geometry.prepared()
-        if geometry.is_clear(inputs.point("q", q, self.dimension)) or self._static_contact:
-            return self._static_contact
+        return self._find_contact(q)[0]
+
+    def contact_point(self, q: ArrayLike) -> Vector | None:
+        """About where in the world the things that `contact` names meet; None if neither moves."""
+        return self._find_contact(q)[1]
+
+    def _find_contact(self, q: ArrayLike) -> tuple[tuple[str, str] | None, Vector | None]:
+        geometry, point = self._geometry.prepared(), np.empty(3)
+        is_hit = geometry.find_contact(inputs.point("q", q, self.dimension), Budget(), point)
+        if self._static_contact or not is_hit:
+            return self._static_contact, None
         probe = geometry.probe
         names = [self._parts[part].name for part in probe.body.spheres["part"]]
         hit = names[probe.other] if probe.other >= 0 else self.scene.names[-1 - probe.other]
-        return names[probe.sphere], hit
+        return (names[probe.sphere], hit), transform(self.scene.base, point[None])[0]
 
     def _describe_invalid(self, q: Vector) -> str:
         if not self.geometry.within_limits(q):
@@ -175,8 +266,10 @@ class ArmSpace(Space):
         cause = f"in collision: {pair[0]!r} hits {pair[1]!r}"
         if self.scene.margin and pair[1] in self.scene.names:
             cause += f", or is nearer to it than the margin of {self.scene.margin:g}"
-        if padding := sum(self.padding.get(name, 0.0) for name in pair):
-            cause += f", once padded by up to {1000 * padding:.1f} mm; try a lower tolerance"
+        if pair[0] not in self.robot.links and pair[1] in self.scene.names:
+            cause += (
+                f"; only at an end of a path may a load dip in, by {1000 * DEEPEST:g} mm at most"
+            )
         if {*pair} <= self.robot.links.keys():
             cause += "; if they may touch, ignore that pair or list it in an SRDF"
         return cause
@@ -185,14 +278,14 @@ class ArmSpace(Space):
         assert isinstance(checker.geometry, ArmGeometry)
         for first in range(0, len(points), _POINTS_AT_ONCE):
             rows = slice(first, first + _POINTS_AT_ONCE)
-            checker.geometry.check_points(points[rows], free[rows])
+            checker.geometry.check_points(points[rows], free[rows], checker.budget)
 
     def _check_motions(self, checker: Checker, starts: Matrix, ends: Matrix, free: Flags) -> None:
         kind = FULL if self.resolution is None else COARSE
         checker.check_motions(starts, ends, kind, free, starts[:0])
 
     def _exempt_pairs(self) -> set[Pair]:
-        exempt = {*self.robot.exempt, *map(Pair, self.scene.may_touch)}
+        exempt = {*self.robot.exempt, *self.always_touching, *map(Pair, self.scene.may_touch)}
         exempt -= {Pair(pair) for pair, allowed in self.scene.may_touch.items() if not allowed}
         for load in self.scene.attached:
             for link in (load.link, *load.touching):
@@ -200,11 +293,22 @@ class ArmSpace(Space):
                 exempt.add(Pair((load.name, link)))
         return exempt | set(self.ignore_pairs)
 
-    def _touching(self, exempt: Collection[Pair]) -> FlagMatrix:
-        """(parts, obstacles): which may touch."""
-        names = self.scene.names
-        rows = [[Pair((part.name, name)) in exempt for name in names] for part in self._parts]
-        return np.array(rows, np.bool_)
+    def _rules(self, exempt: Collection[Pair]) -> Any:
+        """(parts, obstacles): which must stay apart, and which may touch."""
+        rules, columns = (
+            np.zeros((len(self._parts), len(self.scene.names)), np.int8),
+            defaultdict(list),
+        )
+        for o, (name, shape) in enumerate(zip(self.scene.names, self.scene.obstacles, strict=True)):
+            columns[name].append(o)
+            if isinstance(shape, Cloud) and not len(shape):
+                rules[:, o] = MAY_TOUCH
+        rows = {part.name: row for row, part in enumerate(self._parts)}
+        for pair in exempt:
+            for name, other in permutations(pair, 2):
+                if name in rows and other in columns:
+                    rules[rows[name], columns[other]] = MAY_TOUCH
+        return rules
 
     def _options(self) -> dict[str, Any]:
         names = ("joints", "ignore_pairs", "resolution", "tolerance")
@@ -212,51 +316,17 @@ class ArmSpace(Space):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Machine code cannot be pickled, so a copy is built anew."""
-        return functools.partial(ArmSpace, **self._options()), (self.robot, self.scene)
+        return _rebuilt, (self.robot, self.scene, self._options(), self._ends)
 
     def __repr__(self) -> str:
-        spheres = sum(len(part.cover.radii) for part in self._parts)
-        robot = f"{self.robot.name!r}: {self.dimension} joints, {spheres} spheres"
-        if self.padding:
-            robot += f", padded by up to {1000 * max(self.padding.values()):.1f} mm"
+        shapes = sum(len(part.shapes) for part in self._parts)
+        kind = "spheres" if self._geometry.probe.body.is_all_spheres else "shapes"
+        robot = f"{self.robot.name!r}: {self.dimension} joints, {shapes} {kind}"
         return f"<ArmSpace of {robot}; {len(self.scene.obstacles)} obstacles>"
 
 
-class _Assembly(NamedTuple):
-    skeleton: Skeleton
-    parts: list[Part]
-    body: Body
-
-
-@functools.lru_cache(maxsize=8)  # most scenes differ only in their obstacles
-def _assemble(
-    robot: Robot,
-    joints: str | tuple[str, ...] | None,
-    held: tuple[tuple[str, float], ...],
-    attached: tuple[Attachment, ...],
-    exempt: frozenset[Pair],
-    tolerance: float,
-) -> _Assembly:
-    skeleton = Skeleton(robot, joints, dict(held))
-    loads = [Part(load.name, load.link, cover(load.shapes, tolerance)) for load in attached]
-    parts = [part for part in (*_cover_links(robot, tolerance), *loads) if len(part.cover.radii)]
-    return _Assembly(skeleton, parts, Body(skeleton, parts, exempt))
-
-
-@functools.lru_cache(maxsize=8)
-def _cover_links(robot: Robot, tolerance: float) -> list[Part]:
-    quick = all(isinstance(shape, Sphere) for shapes in robot.links.values() for shape in shapes)
-    links = (silently if quick else on_terminal)([*robot.links], "Covering shapes with spheres")
-    parts = [Part(link, link, cover(robot.links[link], tolerance)) for link in links]
-    if padded := [part for part in parts if part.cover.padding > 0]:
-        worst = max(padded, key=lambda part: part.cover.padding)
-        logging.getLogger("pathopt").warning(
-            "Covered shapes with %d spheres, which add up to %.1f mm (at %r).",
-            sum(len(part.cover.radii) for part in padded),
-            1000 * worst.cover.padding,
-            worst.name,
-        )
-    return parts
+def _rebuilt(robot: Robot, scene: Scene, options: dict[str, Any], ends: Matrix) -> ArmSpace:
+    return ArmSpace(robot, scene, **options).with_ends(ends)
 
 
 def _pairs(value: Iterable[Collection[str]], names: Sequence[str]) -> list[Pair]:

@@ -1,55 +1,70 @@
-"""Collisions that no moving joint affects. The kernel skips them, so they are looked for once."""
+"""Collisions that no moving joint affects. The kernel skips them, so they are looked for once.
 
-from collections.abc import Collection, Sequence
+No path can make them better or worse, and a base's mesh often dips into the table that it is bolted
+to. So only deep overlaps count: those of the inner spheres, less an allowance.
+"""
+
+from collections.abc import Collection
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from pathopt.core.arrays import FlagMatrix, Matrix, Vector
-from pathopt.cspaces.arms.body import Part
+from pathopt.core.arrays import Matrix, Vector
+from pathopt.cspaces.arms.body import Body
 from pathopt.cspaces.arms.kinematics import ROOT
+from pathopt.cspaces.arms.obstacles import MAY_TOUCH, Obstacles
 from pathopt.cspaces.arms.robot import Pair
 from pathopt.cspaces.arms.scene import Scene
 from pathopt.cspaces.arms.shapes import transform
 from pathopt.cspaces.arms.skeleton import Skeleton
 
+_ALLOWANCE = 0.008  # of the robot's span, for shapes other than spheres
 
-class _Core(NamedTuple):
-    """What surely is inside a part: its spheres, without their padding."""
 
-    name: str
-    frame: int
-    movers: list[str]
+class _Interior(NamedTuple):
+    """Spheres that lie deep inside a part, in its moving frame."""
+
     centres: Matrix
     radii: Vector
 
 
 class StaticCollisions:
-    """Each method gives the names of two things that collide, or None."""
+    """Each finding is the names of two things that collide, or None."""
 
-    def __init__(self, skeleton: Skeleton, parts: Sequence[Part], margin: float) -> None:
-        self.cores = []
-        for name, link, (centres, radii, padding) in parts:
-            (frame, pose), solid = skeleton.mounts[link], radii > padding + margin
-            centres, radii = transform(pose, centres[solid]), radii[solid] - padding - margin
-            self.cores.append(_Core(name, frame, skeleton.robot.movers(link), centres, radii))
+    def __init__(self, skeleton: Skeleton, body: Body, exempt: Collection[Pair]) -> None:
+        self._skeleton, self._body = skeleton, body
+        self._frames = [skeleton.mounts[part.link].frame for part in body.parts]
+        self._fixed = {i: self._interior(i) for i, f in enumerate(self._frames) if f == ROOT}
+        self.in_itself = self._in_itself(exempt)
 
-    def in_obstacle(self, scene: Scene, touching: FlagMatrix) -> tuple[str, str] | None:
-        for core, exempt in zip(self.cores, touching, strict=True):
-            centres = transform(scene.base, core.centres)
-            for o in np.flatnonzero(~exempt & (core.frame == ROOT)).tolist():
-                if (scene.obstacles[o].depth(centres) > -core.radii).any():
-                    return core.name, scene.names[o]
+    def in_obstacle(self, scene: Scene, obstacles: Obstacles) -> tuple[str, str] | None:
+        for i, (centres, radii) in self._fixed.items():
+            for o in obstacles.within(centres, radii) if len(radii) else ():
+                if obstacles.rules[i, o] == MAY_TOUCH:
+                    continue
+                depths = scene.obstacles[o].depth(transform(scene.base, centres), 2 * radii.max())
+                if (depths > -radii).any():
+                    return self._body.parts[i].name, scene.names[o]
         return None
 
-    def in_itself(self, exempt: Collection[Pair]) -> tuple[str, str] | None:
+    def _in_itself(self, exempt: Collection[Pair]) -> tuple[str, str] | None:
         """Parts with only held joints between them. Welded ones overlap by design."""
-        for a, b in combinations(self.cores, 2):
-            held = (
-                a.frame == b.frame and a.movers != b.movers and Pair((a.name, b.name)) not in exempt
-            )
-            if held and (cdist(a.centres, b.centres) < a.radii[:, None] + b.radii).any():
-                return a.name, b.name
+        parts, robot = self._body.parts, self._skeleton.robot
+        for i, j in combinations(range(len(parts)), 2):
+            a, b = parts[i], parts[j]
+            if self._frames[i] != self._frames[j] or Pair((a.name, b.name)) in exempt:
+                continue
+            if robot.movers(a.link) != robot.movers(b.link):
+                one, other = self._interior(i), self._interior(j)
+                if (cdist(one.centres, other.centres) < one.radii[:, None] + other.radii).any():
+                    return a.name, b.name
         return None
+
+    def _interior(self, part: int) -> _Interior:
+        _, link, _, cover = self._body.parts[part]
+        allowance = _ALLOWANCE * self._skeleton.robot.span * (cover.inner < cover.radii)
+        radii = cover.inner - allowance - 2 * self._body.rounding
+        centres = transform(self._skeleton.mounts[link].pose, cover.centres[radii > 0])
+        return _Interior(centres, np.asarray(radii[radii > 0]))

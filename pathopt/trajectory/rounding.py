@@ -52,6 +52,7 @@ def round_corners(
     [4.5, 1.5]
     """
     points = as_path(path, require_space(space))
+    space = space.with_ends(points[[0, -1]])
     most = math.inf if size is None else inputs.non_negative("size", size)
     exactly = inputs.points("through", through, space.dimension)
     if isinstance(space, VehicleSpace) and not space.holonomic:

@@ -176,9 +176,26 @@ def _pick(_: Any, lanes: Any, lane: Any) -> Any:
     return lanes.element(lanes, types.int64), generate
 
 
+def _where(_: Any, mask: Any, lanes: Any, other: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        count = lanes.vector.count
+        bits = builder.trunc(args[0], ir.IntType(count))
+        chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), count))
+        return builder.select(chosen, args[1], _widen(context, builder, lanes, other, args[2]))
+
+    return lanes(types.int64, lanes, other), generate
+
+
 def _first_lane(_: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), generate
+
+
+def _last_lane(_: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], cgutils.true_bit))
 
     return types.int64(types.int64), generate
 
@@ -199,5 +216,8 @@ total = cast(Callable[[Lanes], float], _reduction(_arithmetic("fadd")))
 least = cast(Callable[[Lanes], float], _reduction(_choice("<")))
 greatest = cast(Callable[[Lanes], float], _reduction(_choice(">")))
 pick = cast(Callable[[Lanes, int], float], intrinsic(_pick))
+where = cast(Callable[[int, Lanes, Lanes | float], Lanes], intrinsic(_where))
+"""The second argument in the lanes whose bits are set, and the third in the others."""
 first_lane = cast(Callable[[int], int], intrinsic(_first_lane))
 """The lowest set bit of a comparison's result, which must not be zero."""
+last_lane = cast(Callable[[int], int], intrinsic(_last_lane))

@@ -10,8 +10,7 @@ from pathopt.core.errors import PathoptError
 from pathopt.core.files import FileName
 from pathopt.cspaces.arms import ArmSpace, Robot, Scene
 from pathopt.cspaces.arms.scene import as_scene
-from pathopt.cspaces.arms.shapes import Primitive
-from pathopt.cspaces.arms.skeleton import LIMIT_SLACK
+from pathopt.cspaces.arms.shapes import Shape
 from pathopt.formats import markup, source
 from pathopt.formats.arms import srdf as srdf_format
 from pathopt.formats.arms import urdf as urdf_format
@@ -24,7 +23,7 @@ def load_arm(
     urdf: FileName,
     *,
     srdf: FileName | None = None,
-    scene: FileName | Sequence[FileName] | Scene | Iterable[Primitive] | None = None,
+    scene: FileName | Sequence[FileName] | Scene | Iterable[Shape] | None = None,
     joints: str | Sequence[str] | None = None,
     ignore_pairs: Iterable[Collection[str]] = (),
     resolution: float | None = None,
@@ -58,14 +57,10 @@ def load_arm(
         resolution=resolution,
         tolerance=tolerance,
     )
+    for name in held.keys() & space.joints:
+        raise PathoptError(f"{name!r} is held, but is also among the joints that move")
     # Only values that were typed are held to the limits. A scene's are where the robot really is.
-    for name, value in held.items():
-        joint = robot.free[name]
-        if name in space.joints:
-            raise PathoptError(f"{name!r} is held, but is also among the joints that move")
-        low, high = joint.range
-        if joint.kind != "continuous" and not low - LIMIT_SLACK <= value <= high + LIMIT_SLACK:
-            raise PathoptError(f"{name!r} is held at {value:g}, outside its limits {[low, high]}")
+    robot.require_within_limits(held)
     return space
 
 

@@ -12,10 +12,16 @@ from pathopt.shortcut.routes.reversing import with_path_cost
 
 def run(job: Job, batch: Batch, budget: Budget | None = None) -> list[Smoothed]:
     """Smooth every path. With a budget of the caller's, another thread can cancel the run."""
+    if job.space.allows_contact:
+        return [_smoothed(_for_ends(job, one), one, budget)[0] for one in batch.split()]
     results = _smoothed(job, batch, budget)
     if job.space.own_cost is None or callable(job.cost):
         return results
     return [with_path_cost(job, batch.points[batch.rows(i)], r) for i, r in enumerate(results)]
+
+
+def _for_ends(job: Job, one: Batch) -> Job:
+    return job._replace(space=job.space.with_ends(one.points[[0, -1]]))
 
 
 def _smoothed(job: Job, batch: Batch, budget: Budget | None) -> list[Smoothed]:
