@@ -43,6 +43,7 @@ class Space:
     own_cost: EdgeCost | None = None
     """What a motion costs by default, if that is more than its length."""
 
+    _step_trials = 200  # random steps, by which `default_step` is chosen
     _narrow: "tuple[Space, float] | None" = None  # the space before a margin, and that margin
 
     def __init__(self, geometry: Geometry, *, check_cost: float) -> None:
@@ -104,7 +105,7 @@ class Space:
         if self.calls_python:
             return step
         rng = np.random.default_rng(0)
-        starts, targets = self.sample(rng, 200), self.sample(rng, 200)
+        starts, targets = self.sample(rng, self._step_trials), self.sample(rng, self._step_trials)
         spans = (targets - starts) / np.linalg.norm(targets - starts, axis=1, keepdims=True)
         free = self.valid(starts)
         for _ in range(12):

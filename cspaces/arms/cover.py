@@ -25,7 +25,7 @@ from pathopt.cspaces.arms.shapes import Primitive, RoundedBox, Shape, Sphere, tr
 MOST_SPHERES = 250  # for one shape, whose tolerance is loosened until that is enough
 
 _VERSION = cache.digest([__file__, inspect.getfile(Shape)])
-_LOOSEST = 0.05  # tolerance, as a part of a shape's diagonal, so that fingers stay slim
+_LOOSEST = 0.2  # tolerance, as a part of a shape's diagonal, so that fingers stay slim
 _SHELL = 1.5 * math.sqrt(3) + 1  # pitches, at most, from the surface to an empty cell
 _CELLS_A_TOLERANCE = 4
 _MOST_CELLS = 400_000

@@ -35,9 +35,9 @@ def find_overlap(probe: Probe, lane: int) -> Overlap:
     centre, sphere = _centre(probe, probe.sphere, lane), probe.body.spheres[probe.sphere]
     radius, padding = float(sphere.radius + probe.margin), (sphere.radius - sphere.inner) / 2
     if probe.other < 0:
-        obstacle = -1 - probe.other
-        apart = probe.search.offset(obstacle, centre)
-        return Overlap(centre, apart, radius + probe.obstacles.radius(obstacle), padding)
+        radius += probe.obstacles.radius(-1 - probe.other)
+        apart = probe.search.offset(-1 - probe.other, centre, radius + 2 * padding)
+        return Overlap(centre, apart, radius, padding)
     other, apart = probe.body.spheres[probe.other], minus(centre, _centre(probe, probe.other, lane))
     return Overlap(centre, apart, radius + other.radius, padding + (other.radius - other.inner) / 2)
 

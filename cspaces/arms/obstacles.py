@@ -218,12 +218,12 @@ class ObstacleSearch(Struct):
         )
         lanes.store(self.lengths, pieces.squared_distances(self.traversal, p, reach, exact, enough))
 
-    def offset(self, obstacle: int, p: Point) -> Point:
-        """The vector to one point from the nearest point of the obstacle's core."""
+    def offset(self, obstacle: int, p: Point, reach: float) -> Point:
+        """The vector to one point from the nearest point of the obstacle's core, if within reach."""
         solid = self.obstacles.solids.each[obstacle]
         local = vectors.seen_from(p, solid.pose)
         if self.obstacles.has_pieces(obstacle):
-            gap = self.obstacles.pieces(obstacle).offset(self.traversal, local)
+            gap = self.obstacles.pieces(obstacle).offset(self.traversal, local, reach)
             return vectors.turn(solid.pose, gap)
         x, y, z = minus(local, vectors.clamped(local, solid))
         across = np.sqrt(x * x + y * y)

@@ -21,16 +21,17 @@ from pathopt.cspaces.arms.obstacles import MAY_TOUCH, Obstacles
 from pathopt.cspaces.arms.rests import DEEPEST, SPARE, RestFinder
 from pathopt.cspaces.arms.robot import Pair, Robot
 from pathopt.cspaces.arms.scene import Attachment, Scene, as_scene
-from pathopt.cspaces.arms.shapes import Shape, transform
+from pathopt.cspaces.arms.shapes import Primitive, Shape, transform
 from pathopt.cspaces.checker import COARSE, FULL, Checker
 from pathopt.cspaces.space import Space
 
 AnyCloud = TypeVar("AnyCloud", bound=Cloud)
 
-_TOLERANCE = 0.014  # of the robot's span
+_TOLERANCE = 0.02  # of the robot's span
 _MOST_MARGIN = 0.002
 _FINEST = 1e-6
-_CHECK_COST = 10.0
+_OF_SPHERES, _OF_TRUE_SHAPES = 10.0, 60.0  # what a motion check costs
+_FEW_TRIALS = 30
 _POINTS_AT_ONCE = 8192  # in one kernel, which Ctrl-C must wait for
 
 
@@ -118,7 +119,11 @@ class ArmSpace(Space):
             resolution=resolution,
             always_collides=self._static_contact is not None,
         )
-        super().__init__(self._geometry, check_cost=_CHECK_COST)
+        is_quick = body.is_all_spheres and all(
+            isinstance(s, Primitive) for s in self.scene.obstacles
+        )
+        super().__init__(self._geometry, check_cost=_OF_SPHERES if is_quick else _OF_TRUE_SHAPES)
+        self._step_trials = Space._step_trials if is_quick else _FEW_TRIALS
 
     def with_scene(self, scene: Scene | Iterable[Shape] | None) -> "ArmSpace":
         """This arm in another scene, or among other obstacles. Nothing is compiled."""
@@ -219,7 +224,7 @@ class ArmSpace(Space):
 
     def tube(self, radius: float) -> Space:
         metres = radius * self._geometry.probe.body.leverage
-        return Space(self._geometry.with_clearance(metres), check_cost=_CHECK_COST)
+        return Space(self._geometry.with_clearance(metres), check_cost=self.check_cost)
 
     def _widened(self, margin: float) -> Space:
         """The margin is in metres, and is kept from obstacles only."""

@@ -38,7 +38,7 @@ def spaced(curve: Curve | Track, space: Space, *, step: float) -> Matrix:
     """
     if not isinstance(curve, Curve | Track):
         raise PathoptError("spaced takes what round_corners gives; for a path, use resample")
-    judges = [require_space(space)]
+    judges = [require_space(space).with_ends(curve([0.0, curve.end]))]
     if isinstance(space, VehicleSpace) and not space.holonomic:
         judges.append(space.sliding)
     places = _even_places(curve, inputs.positive("step", step))

@@ -11,7 +11,7 @@ import numpy as np
 from pathopt.core.arrays import Indices, Matrix, Vector, layout
 from pathopt.core.jit import Struct, inline, kernel, subroutine
 from pathopt.core.jit.lanes import Lanes
-from pathopt.cspaces.arms.vectors import POINT, Point, beyond, dot
+from pathopt.cspaces.arms.vectors import POINT, Point, beyond, dot, scaled, write
 
 RUN = np.dtype([("first", "i4"), ("size", "i4")])
 BOX = np.dtype([("low", POINT), ("high", POINT)])
@@ -24,6 +24,7 @@ _SPREAD = sum((np.arange(_CELLS) >> bit & 1) << 3 * bit for bit in range(_BITS_A
 
 _FANOUT, _IN_A_LEAF = 8, 16
 STACK_SIZE = 64 * _FANOUT  # each level takes at least one bit of the keys
+_FAR = Point(*np.full(3, np.inf, np.float32))
 _SAMPLE, _OUTLIERS = 256, 4  # of the items, to find where most of them lie
 
 
@@ -71,12 +72,13 @@ class Hierarchy(Struct):
             _write_relative(self.boxes[item].low, lows[row], origin)
             _write_relative(self.boxes[item].high, highs[row], origin)
         for node in range(len(self.boxes) - 1, self.root - 1, -1):
-            self.boxes[node] = self.boxes[self.runs[node - self.root].first]
-            low, high = self.boxes[node].low, self.boxes[node].high
+            low, high = _FAR, scaled(_FAR, np.float32(-1.0))
             for child in self.children(node):
                 a, b = self.boxes[child].low, self.boxes[child].high
-                low.x, low.y, low.z = min(low.x, a.x), min(low.y, a.y), min(low.z, a.z)
-                high.x, high.y, high.z = max(high.x, b.x), max(high.y, b.y), max(high.z, b.z)
+                low = Point(min(low.x, a.x), min(low.y, a.y), min(low.z, a.z))
+                high = Point(max(high.x, b.x), max(high.y, b.y), max(high.z, b.z))
+            write(self.boxes[node].low, low)
+            write(self.boxes[node].high, high)
 
 
 class Traversal(Struct):

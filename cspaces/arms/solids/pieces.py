@@ -119,9 +119,9 @@ class Pieces(Struct):
             piece = search.next_near(self.tree, p, bound)
         return nearest
 
-    def offset(self, search: Traversal, point: Point) -> Point:
-        """The vector to a point from the nearest piece."""
-        p, least, offset = splat(point), math.inf, Point(0.0, 0.0, 0.0)
+    def offset(self, search: Traversal, point: Point, reach: float) -> Point:
+        """The vector to a point from the nearest piece, or zero if none is within reach."""
+        p, least, offset = splat(point), np.float64(reach) ** 2, Point(0.0, 0.0, 0.0)
         search.start(self.tree)
         while True:
             piece = search.next_near(self.tree, p, lanes.splat(np.float32(least)))

@@ -68,6 +68,7 @@ class Proximity(Struct):
     poses: Annotated[Any, layout(FRAME)]  # of a: the first, and the last
     moves: bool
     apart: Annotated[Any, layout(DOUBLE_POINT)]  # the last direction that led from b to a
+    extent: float  # how far along that the last of a's convex sets begins, or else −∞
     stack: Annotated[Any, layout(_ENTRIES)]
     size: int
     search: Traversal
@@ -110,12 +111,15 @@ class Proximity(Struct):
 
         A wider gap gives ``far``, and a narrower one gives something less than ``near``.
         """
-        balls, self.size = a.ball + b.ball, 0
+        balls, last, self.size = a.ball + b.ball, -1, 0
         self._push(a.root, b.root)
         while self.size:
             i, j = self._pop()
             one, other = _convex(a, i), _convex(b, j)
-            are_pieces = _is_piece(a, i) and _is_piece(b, j)
+            # The plane that has just parted two nodes often parts the siblings of one as well.
+            if i == last and self._beyond_plane(other) >= far + balls:
+                continue
+            are_pieces, last = _is_piece(a, i) and _is_piece(b, j), i
             gap = self._convex_gap(one, other, (near if are_pieces else far) + balls, far + balls)
             if gap >= far + balls:
                 continue
@@ -169,13 +173,18 @@ class Proximity(Struct):
     def _contains(self, solid: Solid, p: Point) -> bool:
         return clamped(p, solid) == p and solid.pieces.contains(self.search, p)
 
+    @inline
+    def _beyond_plane(self, b: _Convex) -> float:
+        direction = double(self.apart[0])
+        return float(self.extent - dot(_support(b, direction), direction))
+
     def _convex_gap(self, a: _Convex, b: _Convex, near: float, far: float) -> float:
         """A lower bound on the gap, which is tight if the gap is from ``near`` to ``far``."""
         # A ball round a is a quick first test. It also trims a huge box, which would slow GJK.
         middle = midpoint(a.low, a.high)
         first, last = place(self.poses[0], middle), place(self.poses[1], middle)
         centre, radius = midpoint(first, last), (_width(a) + _length(first, last)) / 2
-        lower = _length(centre, clamped(centre, b)) - radius - b.disc
+        lower, self.extent = _length(centre, clamped(centre, b)) - radius - b.disc, -math.inf
         if lower >= far:
             return lower
         ones = Point(1.0, 1.0, 1.0)
@@ -185,9 +194,11 @@ class Proximity(Struct):
         direction = double(self.apart[0])
         nearest = simplex.vertex(direction)
         for steps in range(_MOST_STEPS):
-            w = minus(self._swept_support(a, scaled(direction, -1.0)), _support(b, direction))
+            start = self._swept_support(a, scaled(direction, -1.0))
+            w = minus(start, _support(b, direction))
             if dot(w, direction) > max(lower, 0.0):
                 write(self.apart[0], direction)
+                self.extent = dot(start, direction)
             lower = max(lower, dot(w, direction))
             if lower >= far:
                 break

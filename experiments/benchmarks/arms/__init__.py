@@ -1,4 +1,4 @@
-"""Arms: the Panda and the UR5 beside VAMP's recorded results, and a robot of our own."""
+"""Arms: sphere models beside VAMP's recorded results, and vendors' meshes beside python-fcl."""
 
 from pathopt.core.errors import PathoptError
 from pathopt.core.tables import Table
@@ -7,7 +7,14 @@ from pathopt.experiments.benchmarks import Bench
 
 def run(bench: Bench) -> list[Table]:
     # Imported here, because the start-up that is timed imports this package too.
-    from pathopt.experiments.benchmarks.arms import agreement, smoothing, speed, startup, suites
+    from pathopt.experiments.benchmarks.arms import (
+        agreement,
+        real_scenes,
+        smoothing,
+        speed,
+        startup,
+        suites,
+    )
     from pathopt.experiments.benchmarks.arms.problems import ROBOTS, ProblemSet
 
     if bench.data is None:
@@ -20,6 +27,7 @@ def run(bench: Bench) -> list[Table]:
         "smoothing": smoothing.run(robots, track, rounds),
         "speed": speed.run(robots, track, rounds),
     }
+    tables |= real_scenes.run(sets[ROBOTS.index("panda")], track, quick=bench.quick)
     if not bench.quick:
         tables["startup"] = startup.run({s.name: (s.urdf, s.srdf) for s in sets}, track)
     return bench.save_all("arms", tables)

@@ -3,7 +3,7 @@
 import gzip
 import json
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
 from pathopt.core.progress import Track
 from pathopt.cspaces.arms import ArmSpace, Box, Capsule, Cylinder, Robot
-from pathopt.cspaces.arms.shapes import Primitive
+from pathopt.cspaces.arms.shapes import Shape
 from pathopt.formats import documents, markup
 from pathopt.formats.arms import moveit, srdf, urdf
 from pathopt.formats.source import Text
@@ -32,6 +32,7 @@ class RecordedProblem(NamedTuple):
     space: ArmSpace
     ends: Matrix
     vamp: dict[str, Any]
+    obstacles: Sequence[Shape]  # as they were published, before VAMP enlarges the cylinders
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,12 @@ class ProblemSet:
         world = moveit.read([Text(row["scenario"], scene)], self.robot)
         shapes = [_enlarged(shape, row["scenario"]) for shape in world.obstacles]
         space = ArmSpace(self.robot, shapes, ignore_pairs=self.ignored)
-        return RecordedProblem(space, _ends(documents.parse(request), space.joints), row)
+        return RecordedProblem(
+            space, _ends(documents.parse(request), space.joints), row, world.obstacles
+        )
 
 
-def _enlarged(shape: Primitive, scenario: str) -> Primitive:
+def _enlarged(shape: Shape, scenario: str) -> Shape:
     """Replace a cylinder by the box or capsule that VAMP uses, since it has no cylinders."""
     if not isinstance(shape, Cylinder):
         return shape

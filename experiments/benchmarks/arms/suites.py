@@ -55,7 +55,7 @@ def recorded(problems: ProblemSet) -> ArmSuite:
     """Take the problems that VAMP solved, which are all those with a free start and goal."""
     cases = [
         ArmCase(space, _sampling(space), np.array(vamp["raw_path"]), ends, vamp)
-        for space, ends, vamp in problems.problems.values()
+        for space, ends, vamp, _ in problems.problems.values()
         if vamp["solved"]
     ]
     return ArmSuite(problems.name, cases)

@@ -69,10 +69,17 @@ def cluttered(arm: ArmSpace, rng: np.random.Generator) -> ArmSpace:
 
 
 def as_trimesh(shape: Shape) -> Any:
-    """A box or a cylinder, in its own frame."""
-    make = require("trimesh", extra="arms").creation
+    """A mesh, a box or a cylinder, in its own frame."""
+    trimesh = require("trimesh", extra="arms")
+    if isinstance(shape, Mesh):
+        return trimesh.Trimesh(**trimesh.triangles.to_kwargs(shape.triangles))
+    make = trimesh.creation
     assert isinstance(shape, Box | Cylinder)
-    return make.box(shape.size) if isinstance(shape, Box) else make.cylinder(shape.radius, shape.length)
+    return (
+        make.box(shape.size)
+        if isinstance(shape, Box)
+        else make.cylinder(shape.radius, shape.length)
+    )
 
 
 def as_mesh(shape: Shape) -> Mesh:

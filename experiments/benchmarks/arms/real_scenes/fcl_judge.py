@@ -15,7 +15,9 @@ from pathopt.core.arrays import Flags, Floats, Matrix, Vector
 from pathopt.core.extras import require
 from pathopt.cspaces.arms import ArmSpace, Box, Capsule, Cylinder, Mesh, Shape, Sphere
 from pathopt.cspaces.arms.shapes import transform
+from pathopt.experiments.benchmarks.arms.real_scenes.vendors import as_trimesh
 
+POINTS_A_UNIT = 320
 WORLD = ""  # the link that carries the obstacles
 
 
@@ -84,12 +86,8 @@ class FclJudge:
     def least_gap(self, q: Vector, far: float) -> float:
         return min(self.gaps(self.poses(q[None])[0], far).values(), default=far)
 
-    def samples(self, path: Matrix, points_a_unit: float) -> Matrix:
-        def along(a: Vector, b: Vector) -> Matrix:
-            count = math.ceil(self.space.length([a, b]) * points_a_unit) + 1
-            return self.space.interpolate(a, b, np.linspace(0, 1, count))
-
-        return np.concatenate([along(a, b) for a, b in pairwise(path)])
+    def collides(self, path: Matrix) -> bool:
+        return any(map(self.touches, self.poses(along(self.space, path, POINTS_A_UNIT))))
 
     def _near(self, poses: Floats, reach: float) -> Iterator[tuple[_Thing, _Thing]]:
         """The pairs whose bounding spheres are within reach, with FCL's objects put in place."""
@@ -106,6 +104,15 @@ class FclJudge:
     def _spheres(self) -> tuple[Matrix, Vector]:
         centres = [(*thing.centre, 1.0) for thing in self.things]
         return np.array(centres), np.array([thing.radius for thing in self.things])
+
+
+def along(space: ArmSpace, path: Matrix, points_a_unit: float) -> Matrix:
+    """Evenly spaced configurations on each edge, with its ends."""
+    edges = [
+        space.interpolate(a, b, np.linspace(0, 1, math.ceil(length * points_a_unit) + 1))
+        for (a, b), length in zip(pairwise(path), space.distances(path[:-1], path[1:]), strict=True)
+    ]
+    return np.concatenate(edges)
 
 
 def _thing(name: str, link: str, shape: Shape) -> _Thing:
@@ -152,6 +159,4 @@ def _pose(thing: _Thing) -> Matrix:
 
 @functools.lru_cache(maxsize=256)
 def _shells(mesh: Mesh) -> list[Any]:
-    vertices = np.reshape(mesh.triangles, (-1, 3))
-    whole = require("trimesh", extra="arms").Trimesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
-    return list(whole.split(only_watertight=False, repair=False))
+    return list(as_trimesh(mesh).split(only_watertight=False, repair=False))
