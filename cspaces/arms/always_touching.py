@@ -64,7 +64,7 @@ def _touch(a: Part, b: Part, pose: Matrix, near: float) -> bool:
     rows, columns = np.nonzero(gaps < a.cover.radii[:, None] + b.cover.radii)
     if not len(rows):
         return False
-    ones, others = (Solids.of(p.shapes, np.array([s.pose for s in p.shapes])) for p in (a, b))
+    ones, others = Solids.of(a.shapes), Solids.of(b.shapes)
     close = set(zip(a.cover.shapes[rows].tolist(), b.cover.shapes[columns].tolist(), strict=True))
     proximity = Proximity(near / 100)
     return any(proximity.between(ones, i, others, j, pose, near) < near for i, j in close)

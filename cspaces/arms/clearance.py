@@ -72,7 +72,9 @@ class ArmClearance(EdgeCost):
                 reach = probe.body.clusters[c].radius + max(
                     lanes.greatest(lanes.load(self.gaps)), 0.0
                 )
-                for i in range(probe.search.find_near(probe.middles[c], reach)):
+                for i in range(
+                    probe.search.find_near(probe.middles[c], reach, len(probe.search.found))
+                ):
                     self._measure(c, probe.search.found[i], is_listing > 0)
         if probe.close.size:
             self.narrow.lower_gaps(self.gaps)

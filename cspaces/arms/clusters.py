@@ -83,7 +83,7 @@ class Clusters(NamedTuple):
                 size = max(size, reach + (radii[rows] - extents).max())
 
         shapes = [(m, shape) for m, p in zip(mounts, parts, strict=True) for shape in p.shapes]
-        solids = Solids.of([s for _, s in shapes], np.array([m.pose @ s.pose for m, s in shapes]))
+        solids = Solids.of([s for _, s in shapes], np.array([m.pose for m, _ in shapes]))
         table = np.array(clusters, CLUSTER)
         return Clusters(parts, solids, spheres[order], table, np.concatenate(levers), size)
 

@@ -70,8 +70,7 @@ class Obstacles(Struct):
     tree_order: Indices
 
     def __init__(self, shapes: Sequence[Shape], to_root: Matrix, rules: Any, margin: float) -> None:
-        poses = to_root @ np.reshape([shape.pose for shape in shapes], (-1, 4, 4))
-        self.solids, self.rules, self.margin = Solids.of(shapes, poses), rules, margin
+        self.solids, self.rules, self.margin = Solids.of(shapes, to_root), rules, margin
         self.has_inside = any(pieces.has_inside for pieces in self.solids.pieces)
         solids = self.solids.each
         frames, lows, highs = (vectors.numbers(solids[part]) for part in ("pose", "low", "high"))
@@ -165,12 +164,15 @@ class ObstacleSearch(Struct):
         self.lengths = np.zeros(SINGLE_WIDTH, np.float32)
 
     @inline
-    def find_near(self, stored: Any, reach: float) -> int:
-        """List in ``found`` the obstacles whose boxes are near sixteen points, and count them."""
+    def find_near(self, stored: Any, reach: float, most: int) -> int:
+        """List in ``found`` the obstacles whose boxes are near sixteen points, and count them.
+
+        It may stop once it has more than ``most``.
+        """
         obstacles, p, count = self.obstacles, load(stored), 0
         if len(obstacles.each) > _FEW:
             vectors.store(self.points[0], p)
-            return self._look_up(reach)
+            return self._look_up(reach, most)
         # One sphere round all sixteen lanes is tested against sixteen obstacles.
         centre = vectors.splat(vectors.in_lane(stored, _MIDDLE_LANE))
         radius = np.sqrt(lanes.greatest(vectors.squared_distance(p, centre))) + reach
@@ -187,16 +189,22 @@ class ObstacleSearch(Struct):
         return count
 
     @virtual
-    def _look_up(self, reach: float) -> int:
+    def _look_up(self, reach: float, most: int) -> int:
         obstacles, count = self.obstacles, 0
         tree, p = obstacles.tree, load(self.points[0])
         squared = lanes.splat(np.float32(reach * reach))
         self.traversal.start(tree)
         item = self.traversal.next_near(tree, p, squared)
-        while item >= 0:
+        while item >= 0 and count <= most:
             self.found[count], count = obstacles.tree_order[item], count + 1
             item = self.traversal.next_near(tree, p, squared)
         return count
+
+    @inline
+    def reaches_pieces(self, obstacle: int, p: Point, reach: float) -> bool:
+        """Is a piece of the obstacle within reach of one of the points?"""
+        reaches = lanes.splat(np.float32(reach))
+        return (self.to_pieces(obstacle, p, reaches, 0.0, reach) < reaches * reaches) != 0
 
     @inline
     def to_pieces(

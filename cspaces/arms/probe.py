@@ -34,6 +34,8 @@ from pathopt.cspaces.arms.kinematics import Kinematics
 from pathopt.cspaces.arms.obstacles import APART, MAY_TOUCH, Obstacles, ObstacleSearch
 from pathopt.cspaces.arms.vectors import POINTS, load, squared_distance, store
 
+_CROWD = 64  # obstacles near one cluster
+
 
 class Probe(Struct):
     """One thread's collision tests of an arm.
@@ -140,46 +142,63 @@ class Probe(Struct):
     @inline
     def _meets_obstacles(self, c: int) -> bool:
         """Test cluster c. Like each ``_meets`` method, it returns whether the scan is over."""
-        obstacles, reach = self.obstacles, self.reaches[c]
-        for i in range(self.search.find_near(self.middles[c], reach)):
+        obstacles, cluster, reach = self.obstacles, self.body.clusters[c], self.reaches[c]
+        count = self.search.find_near(self.middles[c], reach, _CROWD)
+        if count > _CROWD:
+            return self._meets_crowd(c)
+        for i in range(count):
             o, middle = self.search.found[i], load(self.middles[c])
-            if not obstacles.squared_distance(o, middle) < (reach + obstacles.radius(o)) ** 2:
-                continue
-            if self._meets_pieces(c, o) if obstacles.has_pieces(o) else self._meets_primitive(c, o):
+            near = obstacles.squared_distance(o, middle) < (reach + obstacles.radius(o)) ** 2
+            if near and self._meets_obstacle(c, cluster.first, cluster.size, o):
                 return True
         return False
 
+    def _meets_crowd(self, c: int) -> bool:
+        """Among many small obstacles, each sphere looks up its own: first a few that it must hit."""
+        cluster, pad = self.place(c), self.reaches[c] - self.body.radii[c]
+        for most in (1, len(self.search.found)):
+            for s in range(cluster.first, cluster.first + cluster.size):
+                sphere = self.body.spheres[s]
+                reach = max(sphere.inner, np.float32(0.0)) if most == 1 else sphere.radius + pad
+                for i in range(self.search.find_near(self.centres[s], reach, most)):
+                    if self._meets_obstacle(c, s, 1, self.search.found[i]):
+                        return True
+        return False
+
     @inline
-    def _meets_primitive(self, c: int, o: int) -> bool:
-        cluster, obstacles, pad = self.place(c), self.obstacles, self._pad_of(c)
-        for s in range(cluster.first, cluster.first + cluster.size):
+    def _meets_obstacle(self, c: int, first: int, count: int, o: int) -> bool:
+        """Test some of the cluster's spheres."""
+        if self.obstacles.has_pieces(o):
+            return self._meets_pieces(c, np.int64(first), np.int64(count), o)
+        self.place(c)
+        obstacles, pad = self.obstacles, self._pad_of(c)
+        for s in range(first, first + count):
             squared = obstacles.squared_distance(o, load(self.centres[s]))
             near = _within(squared, pad + (self.body.spheres[s].radius + obstacles.radius(o)))
             if near and self._note_obstacle(c, near, squared, s, o):
                 return True
         return False
 
-    def _meets_pieces(self, c: int, o: int) -> bool:
+    def _meets_pieces(self, c: int, first: int, count: int, o: int) -> bool:
         obstacles, search, ball = self.obstacles, self.search, self.obstacles.radius(o)
-        reach = lanes.splat(np.float32(self.reaches[c] + ball))
-        squared = search.to_pieces(o, load(self.middles[c]), reach, 0.0, self.reaches[c] + ball)
-        is_near, may_enclose = _within(squared, reach), obstacles.pieces(o).has_inside
+        is_near = search.reaches_pieces(o, load(self.middles[c]), self.reaches[c] + ball)
+        may_enclose = obstacles.pieces(o).has_inside and not self.is_refining
         if not (is_near or may_enclose):
             return False
-        cluster, pad = self.place(c), self._pad_of(c)
-        for s in range(cluster.first, cluster.first + cluster.size):
+        self.place(c)
+        pad = self._pad_of(c)
+        for s in range(first, first + count):
             sphere, centre = self.body.spheres[s], load(self.centres[s])
             reach = pad + (sphere.radius + ball)
             boxed = _within(obstacles.squared_distance(o, centre), reach)
             if not boxed or obstacles.rules[sphere.part, o] == MAY_TOUCH:
                 continue
-            if may_enclose and not self.is_refining:
+            if may_enclose:
                 row = self.close.add(sphere.solid, -1 - o, 0, boxed)
                 self.close.note_overlap(row, s, -1 - o, -self.body.size)
             if is_near:
-                hits = max(sphere.inner + ball + self.margin, 0.0)
-                ends = not self.all_lanes and obstacles.rules[sphere.part, o] == APART
-                squared = search.to_pieces(o, centre, reach, hits, hits * ends)
+                hits = self._hit_within(self._inner_radius(s, o))
+                squared = search.to_pieces(o, centre, reach, hits, 0.0 if self.all_lanes else hits)
                 near = _within(squared, reach)
                 if near and self._note_obstacle(c, near, squared, s, o):
                     return True
@@ -245,19 +264,30 @@ class Probe(Struct):
 
     @inline
     def _note_obstacle(self, c: int, near: int, squared: Lanes, s: int, o: int) -> bool:
-        sphere, ball = self.body.spheres[s], self.obstacles.radius(o)
-        rule = self.obstacles.rules[sphere.part, o]
-        inner = sphere.inner + ball if rule == APART else np.float32(-np.inf)
-        return rule != MAY_TOUCH and self._note(
-            c, near, squared, s, -1 - o, sphere.radius + ball, inner
+        sphere, inner = self.body.spheres[s], self._inner_radius(s, o)
+        if self.obstacles.rules[sphere.part, o] == MAY_TOUCH:
+            return False
+        return self._note(
+            c, near, squared, s, -1 - o, sphere.radius + self.obstacles.radius(o), inner
         )
+
+    @inline
+    def _inner_radius(self, s: int, o: int) -> float:
+        """The sum of a sphere's and an obstacle's; or −∞, if only true shapes may decide."""
+        sphere = self.body.spheres[s]
+        decides = self.obstacles.rules[sphere.part, o] == APART
+        return float(sphere.inner + self.obstacles.radius(o) if decides else np.float32(-np.inf))
+
+    @inline
+    def _hit_within(self, inner: float) -> float:
+        return max(inner + self.margin, 0.0)
 
     @inline
     def _note(
         self, test: int, near: int, squared: Lanes, s: int, other: int, radius: float, inner: float
     ) -> bool:
         """Sphere s is near something in some lanes. The radii are the sums of theirs."""
-        hit = squared < max(inner + self.margin, 0.0) ** 2
+        hit = squared < self._hit_within(inner) ** 2
         if hit:
             self.note_hit(hit, s, other)
             if not self.all_lanes:

@@ -73,16 +73,20 @@ class Scene:
 
     def shapes_of(self, name: str) -> list[Shape]:
         """The obstacles that have this name, as a MoveIt object's shapes do."""
-        inputs.choice("obstacle", name, dict.fromkeys(self.names))
+        if name not in self.names:
+            inputs.choice("obstacle", name, dict.fromkeys(self.names))
         return [shape for shape, own in zip(self.obstacles, self.names, strict=True) if own == name]
 
-    def replacing(self, name: str, shapes: Iterable[Shape]) -> "Scene":
+    def replacing(self, name: str, shapes: Sequence[Shape]) -> "Scene":
         """With other obstacles in place of those that have this name. The rest keep their names."""
-        pairs = zip(self.obstacles, self.names, strict=True)
-        rest = [shape if shape.name else shape.named(own) for shape, own in pairs if own != name]
-        first = self.names.index(name) if name in self.names else len(rest)
-        rest[first:first] = [shape.named(name) for shape in shapes]
-        return replace(self, obstacles=rest)
+        names, obstacles = self.names, list(self.obstacles)
+        rows = [row for row, own in enumerate(names) if own == name] or [len(names)]
+        if len(shapes) != len(rows):  # so the later ones will have other indices
+            obstacles = [s if s.name else s.named(n) for s, n in zip(obstacles, names, strict=True)]
+        for row in rows[:0:-1]:
+            del obstacles[row]
+        obstacles[rows[0] : rows[0] + 1] = [shape.named(name) for shape in shapes]
+        return replace(self, obstacles=obstacles)
 
 
 def as_scene(value: Scene | Shape | Iterable[Shape] | None) -> Scene:

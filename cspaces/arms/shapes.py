@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from pathopt.core import inputs
 from pathopt.core.arrays import Floats, Matrix, Vector
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces.arms.solids.table import Core
+from pathopt.cspaces.arms.solids.table import Core, as_row
 
 FARTHEST = 1e9  # metres, so that squares fit single precision
 _PLANE = 1e6  # metres from its centre to its edges
@@ -69,6 +69,11 @@ class Shape:
         """Its geometry, for kernels."""
         raise NotImplementedError
 
+    @cached_property
+    def row(self) -> bytes:
+        """Its pose and its core, ready for a table of solids."""
+        return as_row(self.core, self.pose)
+
     @property
     def bounding_sphere(self) -> tuple[Vector, float]:
         """The centre and radius of a sphere that contains it."""
@@ -101,6 +106,7 @@ class Shape:
         """Unlike ``dataclasses.replace``, this keeps a mesh's or a cloud's spatial index."""
         twin = copy(self)
         vars(twin).update(values)
+        vars(twin).pop("row", None)
         return twin
 
     def moved(self, by: Matrix) -> Self:

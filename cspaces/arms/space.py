@@ -1,9 +1,7 @@
 """The space of a robot arm's joints."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import permutations
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,15 +11,16 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Flags, Floats, Matrix, Vector
 from pathopt.core.budget import Budget
 from pathopt.core.errors import PathoptError
+from pathopt.cspaces.arms.allowed_pairs import AllowedPairs
 from pathopt.cspaces.arms.always_touching import always_touching
 from pathopt.cspaces.arms.assembly import Setup, assemble
 from pathopt.cspaces.arms.clouds import Cloud
 from pathopt.cspaces.arms.geometry import ArmGeometry
-from pathopt.cspaces.arms.obstacles import MAY_TOUCH, Obstacles
+from pathopt.cspaces.arms.obstacles import Obstacles
 from pathopt.cspaces.arms.rests import DEEPEST, SPARE, RestFinder
-from pathopt.cspaces.arms.robot import Pair, Robot
+from pathopt.cspaces.arms.robot import Robot
 from pathopt.cspaces.arms.scene import Attachment, Scene, as_scene
-from pathopt.cspaces.arms.shapes import Primitive, Shape, transform
+from pathopt.cspaces.arms.shapes import Shape, transform
 from pathopt.cspaces.checker import COARSE, FULL, Checker
 from pathopt.cspaces.space import Space
 
@@ -73,44 +72,30 @@ class ArmSpace(Space):
             raise PathoptError(f"robot must be a Robot, got {robot!r}; for a file, use load_arm")
         if resolution is not None and inputs.positive("resolution", resolution) < _FINEST:
             raise PathoptError(f"resolution must be at least {_FINEST:g}; None gives a proof")
-        self.robot, self.scene = robot, as_scene(scene)
-        self.resolution, self.tolerance = resolution, tolerance
-        names = [*robot.links, *(load.name for load in self.scene.attached)]
-        inputs.distinct(names, "there are two links or loads named {!r}")
-        # Pairs that may touch go by name, so an obstacle would share its namesake's.
-        clash = "an obstacle and a link or load are both named {!r}; rename one"
-        inputs.distinct([*names, *{*self.scene.names}], clash)
-        self.ignore_pairs = _pairs(ignore_pairs or (), [*names, *self.scene.names])
         if not isinstance(joints, Iterable | None):
             raise PathoptError(f"joints must list names, or name a group; got {joints!r}")
-
-        fit = inputs.positive(
-            "tolerance", _TOLERANCE * robot.span if tolerance is None else tolerance
+        self.robot, self.scene = robot, as_scene(scene)
+        self.resolution, self.tolerance = resolution, tolerance
+        fit = (
+            _TOLERANCE * robot.span
+            if tolerance is None
+            else inputs.positive("tolerance", tolerance)
         )
         self.always_touching = always_touching(robot, fit) if robot.may_touch is None else []
+        allowed = AllowedPairs(robot, self.scene, self.always_touching, ignore_pairs or ())
+        self.ignore_pairs = allowed.ignored
+
         group = joints if joints is None or isinstance(joints, str) else tuple(joints)
-        setup, exempt = (
-            Setup(robot, group, tuple(self.scene.held.items()), fit),
-            self._exempt_pairs(),
-        )
-        own = frozenset(filter({*names}.issuperset, exempt))
-        self._skeleton, body, static = assemble(setup, tuple(self.scene.attached), own)
-        self._parts, self._ends = body.parts, np.empty((0, len(self._skeleton.joints)))
-        self.joints, self.margin = self._skeleton.joints, 2 * body.rounding
-        if self.margin > _MOST_MARGIN * robot.span:
-            widest = self.joints[np.abs(self._skeleton.bounds).max(axis=1).argmax()]
-            raise PathoptError(
-                f"the limits of {widest!r} are so wide that rounding could reach "
-                f"{1000 * self.margin:.3g} mm; narrow them, or make the joint continuous"
-            )
+        setup = Setup(robot, group, tuple(self.scene.held.items()), fit)
+        self._skeleton, body, static = assemble(setup, (*self.scene.attached,), allowed.within_arm)
+        self._parts, self.joints, self.margin = body.parts, self._skeleton.joints, 2 * body.rounding
+        self._require_precision()
         solid = {joint for part in self._parts for joint in robot.movers(part.link)}
         self.held = {name: value for name, value in self._skeleton.held.items() if name in solid}
         self.padding = {p.name: p.cover.padding for p in self._parts if p.cover.padding > 0}
-        self.allows_contact = bool(self.scene.attached or self.scene.margin)
-        to_root = np.asarray(np.linalg.inv(self.scene.base), np.float64)
-        obstacles = Obstacles(
-            self.scene.obstacles, to_root, self._rules(exempt - own), self.scene.margin
-        )
+
+        to_root, rules = np.linalg.inv(self.scene.base), allowed.rules(self._parts)
+        obstacles = Obstacles(self.scene.obstacles, to_root, rules, self.scene.margin)
         self._static_contact = static.in_obstacle(self.scene, obstacles) or static.in_itself
         self._geometry = ArmGeometry(
             self._skeleton,
@@ -119,20 +104,36 @@ class ArmSpace(Space):
             resolution=resolution,
             always_collides=self._static_contact is not None,
         )
-        is_quick = body.is_all_spheres and all(
-            isinstance(s, Primitive) for s in self.scene.obstacles
-        )
+        is_quick = body.is_all_spheres and not obstacles.each["pieces"].any()
         super().__init__(self._geometry, check_cost=_OF_SPHERES if is_quick else _OF_TRUE_SHAPES)
         self._step_trials = Space._step_trials if is_quick else _FEW_TRIALS
+        self.allows_contact = bool(self.scene.attached or self.scene.margin)
+        self._ends = np.empty((0, self.dimension))
+
+    def _require_precision(self) -> None:
+        if self.margin > _MOST_MARGIN * self.robot.span:
+            widest = self.joints[np.abs(self._skeleton.bounds).max(axis=1).argmax()]
+            raise PathoptError(
+                f"the limits of {widest!r} are so wide that rounding could reach "
+                f"{1000 * self.margin:.3g} mm; narrow them, or make the joint continuous"
+            )
 
     def with_scene(self, scene: Scene | Iterable[Shape] | None) -> "ArmSpace":
         """This arm in another scene, or among other obstacles. Nothing is compiled."""
         if not isinstance(scene, Scene):
             scene = replace(self.scene, obstacles=as_scene(scene).obstacles)
-        same = scene.obstacles is self.scene.obstacles  # or else "obstacle 0" is another thing
-        obstacles = scene.names if same else [shape.name for shape in scene.obstacles]
-        names = {*self.robot.links, *obstacles, *(load.name for load in scene.attached)}
+        if scene.obstacles is self.scene.obstacles:
+            return self._edited(scene)
+        # Here "obstacle 0" is another thing, so only the names that were given carry over.
+        given = (shape.name for shape in scene.obstacles)
+        names = {*self.robot.links, *given, *(load.name for load in scene.attached)}
         kept = [pair for pair in self.ignore_pairs if pair <= names]
+        return ArmSpace(self.robot, scene, **{**self._options(), "ignore_pairs": kept})
+
+    def _edited(self, scene: Scene) -> "ArmSpace":
+        """In a scene where each name still means the same thing, if it is there at all."""
+        gone = {load.name for load in self.scene.attached} - {a.name for a in scene.attached}
+        kept = [pair for pair in self.ignore_pairs if not (pair & gone).difference(scene.names)]
         return ArmSpace(self.robot, scene, **{**self._options(), "ignore_pairs": kept})
 
     def attach(self, link: str, shape: Shape, *, touching: Collection[str] = ()) -> "ArmSpace":
@@ -151,7 +152,7 @@ class ArmSpace(Space):
             placed,
             *(shape.moved(placed.pose @ np.linalg.inv(first.pose)) for shape in others),
         ]
-        return self.with_scene(self.scene.replacing(name, shapes))
+        return self._edited(self.scene.replacing(name, shapes))
 
     def pick(
         self, name: str, link: str, q: ArrayLike, *, touching: Collection[str] = ()
@@ -166,7 +167,7 @@ class ArmSpace(Space):
         load = inputs.choice("load", name, {load.name: load for load in self.scene.attached})
         shapes = [shape.moved(self._link_pose(load.link, q)) for shape in load.shapes]
         others = [other for other in self.scene.attached if other is not load]
-        return self.with_scene(replace(self.scene.replacing(name, shapes), attached=others))
+        return self._edited(replace(self.scene.replacing(name, shapes), attached=others))
 
     def with_held(self, values: Mapping[str, float]) -> "ArmSpace":
         """This arm, with some of its held joints at other values: to open a gripper, say."""
@@ -216,7 +217,7 @@ class ArmSpace(Space):
     ) -> "ArmSpace":
         links = [touching] if isinstance(touching, str) else touching
         load = Attachment(link, shapes, name or f"load {len(scene.attached)}", links)
-        return self.with_scene(replace(scene, attached=(*scene.attached, load)))
+        return self._edited(replace(scene, attached=(*scene.attached, load)))
 
     def _link_pose(self, link: str, q: ArrayLike) -> Matrix:
         inputs.choice("link", link, self.robot.links)
@@ -289,32 +290,6 @@ class ArmSpace(Space):
         kind = FULL if self.resolution is None else COARSE
         checker.check_motions(starts, ends, kind, free, starts[:0])
 
-    def _exempt_pairs(self) -> set[Pair]:
-        exempt = {*self.robot.exempt, *self.always_touching, *map(Pair, self.scene.may_touch)}
-        exempt -= {Pair(pair) for pair, allowed in self.scene.may_touch.items() if not allowed}
-        for load in self.scene.attached:
-            for link in (load.link, *load.touching):
-                inputs.choice("link", link, self.robot.links)
-                exempt.add(Pair((load.name, link)))
-        return exempt | set(self.ignore_pairs)
-
-    def _rules(self, exempt: Collection[Pair]) -> Any:
-        """(parts, obstacles): which must stay apart, and which may touch."""
-        rules, columns = (
-            np.zeros((len(self._parts), len(self.scene.names)), np.int8),
-            defaultdict(list),
-        )
-        for o, (name, shape) in enumerate(zip(self.scene.names, self.scene.obstacles, strict=True)):
-            columns[name].append(o)
-            if isinstance(shape, Cloud) and not len(shape):
-                rules[:, o] = MAY_TOUCH
-        rows = {part.name: row for row, part in enumerate(self._parts)}
-        for pair in exempt:
-            for name, other in permutations(pair, 2):
-                if name in rows and other in columns:
-                    rules[rows[name], columns[other]] = MAY_TOUCH
-        return rules
-
     def _options(self) -> dict[str, Any]:
         names = ("joints", "ignore_pairs", "resolution", "tolerance")
         return {name: getattr(self, name) for name in names}
@@ -332,13 +307,3 @@ class ArmSpace(Space):
 
 def _rebuilt(robot: Robot, scene: Scene, options: dict[str, Any], ends: Matrix) -> ArmSpace:
     return ArmSpace(robot, scene, **options).with_ends(ends)
-
-
-def _pairs(value: Iterable[Collection[str]], names: Sequence[str]) -> list[Pair]:
-    pairs, known = list(value), dict.fromkeys(names)
-    for pair in pairs:
-        if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:
-            raise PathoptError(f"ignore_pairs must list pairs, such as [('a', 'b')]; got {pair!r}")
-        for name in pair:
-            inputs.choice("name in ignore_pairs,", name, known)
-    return [Pair(pair) for pair in pairs]

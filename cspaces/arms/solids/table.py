@@ -5,15 +5,16 @@ a disc in its xy plane, which is what every primitive is.
 """
 
 import functools
+import struct
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
-from pathopt.core.arrays import Blocks, Matrix, layout
+from pathopt.core.arrays import Floats, Matrix, layout
 from pathopt.core.jit import Struct, inline
 from pathopt.cspaces.arms.solids.pieces import Pieces
-from pathopt.cspaces.arms.vectors import DOUBLE_POINT, FRAME, Point, double, frame_records, records
+from pathopt.cspaces.arms.vectors import DOUBLE_POINT, FRAME, Point, double, numbers
 
 SOLID = np.dtype(
     [
@@ -25,6 +26,8 @@ SOLID = np.dtype(
         ("pieces", "i8"),
     ]
 )
+_UNMOVED = np.eye(4)
+_ROW = struct.Struct("20dq")
 PRIMITIVE = 0  # stands for the pieces of a solid that has none
 
 
@@ -39,9 +42,21 @@ class Core(NamedTuple):
     origin: Sequence[float] = (0.0, 0.0, 0.0)
 
 
-class HasCore(Protocol):
+class HasRow(Protocol):
     @property
     def core(self) -> Core: ...
+
+    @property
+    def row(self) -> bytes: ...
+
+
+def as_row(core: Core, pose: Matrix) -> bytes:
+    """A row of `SOLID`, for a shape at a pose. Its ``pieces`` says only whether it has any."""
+    (u, v, w, origin), low, high = pose[:3].T.tolist(), core.low, core.high
+    origin = origin if core.pieces is None else (origin + pose[:3, :3] @ core.origin).tolist()
+    return _ROW.pack(
+        *u, *v, *w, *origin, *low, *high, core.disc, core.ball, core.pieces is not None
+    )
 
 
 class Solid(NamedTuple):
@@ -66,20 +81,15 @@ class Solids(Struct):
         self.each, self.pieces = each, (_no_pieces(), *pieces)
 
     @staticmethod
-    def of(shapes: Sequence[HasCore], poses: Blocks) -> "Solids":
-        """Shapes at (n, 4, 4) poses."""
-        cores, each = [shape.core for shape in shapes], np.zeros(len(shapes), SOLID)
-        table: Matrix = np.reshape(
-            [(*c.low, *c.high, *c.origin, c.disc, c.ball, c.pieces is not None) for c in cores],
-            (-1, 12),
-        )
-        lows, highs, origins, (discs, balls, has_pieces) = *np.hsplit(table[:, :9], 3), table.T[9:]
-        poses = poses.copy()
-        poses[:, :3, 3] += np.einsum("nij,nj->ni", poses[:, :3, :3], origins)
-        each["pose"], each["disc"], each["ball"] = frame_records(poses), discs, balls
-        each["low"], each["high"] = records(lows, DOUBLE_POINT), records(highs, DOUBLE_POINT)
-        each["pieces"] = has_pieces * has_pieces.cumsum()
-        return Solids(each, [core.pieces for core in cores if core.pieces is not None])
+    def of(shapes: Sequence[HasRow], frames: Floats = _UNMOVED) -> "Solids":
+        """Shapes that are placed in frames: at one 4×4 pose, or at one for each."""
+        each = np.frombuffer(bytearray().join([shape.row for shape in shapes]), SOLID)
+        poses = numbers(each["pose"]) @ frames[..., :3, :3].mT
+        poses[:, 3] += frames[..., :3, 3]
+        each["pose"] = poses.reshape(-1, 12).view(FRAME)[:, 0]
+        compound = np.flatnonzero(each["pieces"])
+        each["pieces"][compound] = 1 + np.arange(len(compound))
+        return Solids(each, [cast(Pieces, shapes[i].core.pieces) for i in compound.tolist()])
 
     def joined(self, other: "Solids") -> "Solids":
         """These solids, and then the other's."""
