@@ -18,6 +18,7 @@ from pathopt.cspaces.arms.solids.pieces import Pieces
 from pathopt.cspaces.arms.solids.table import Core
 
 MOST_POINTS = 10_000_000
+RADIUS = 0.0025  # metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,7 @@ class PointCloud(Cloud):
         radius: of each ball, in metres.
     """
 
-    radius: float = 0.0025
+    radius: float = RADIUS
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -58,7 +58,7 @@ class ArmGeometry(Geometry):
         self.always_collides, self.guides = always_collides, not always_collides
         self.sampled, self.resolution = resolution is not None, resolution or 0.0
         self.finest_step = self.resolution / 10
-        self.rests = np.zeros(0, REST)
+        self.skeleton, self.rests = skeleton, np.zeros(0, REST)
         self._allocate(body, obstacles)
 
     def prepared(self) -> "ArmGeometry":

@@ -70,8 +70,8 @@ class NarrowPhase(Struct):
         return True
 
     @virtual
-    def lower_gaps(self, out: SingleVector) -> None:
-        """Lower each lane's value to the least gap of the pairs that are near in it."""
+    def lower_gaps(self, i: int, credit: float, out: SingleVector) -> None:
+        """Lower each lane's value to the gap of pair i, plus a credit, where the pair is near."""
 
 
 class TrueShapes(NarrowPhase):
@@ -120,14 +120,13 @@ class TrueShapes(NarrowPhase):
                 return False
         return True
 
-    def lower_gaps(self, out: SingleVector) -> None:
-        for i in range(self.probe.close.size):
-            pair = self.probe.close.rows[i]
-            a, b, left = self._solid(pair.a), self._solid(pair.b), pair.near
-            while left:
-                lane, left = lanes.first_lane(left), left & (left - 1)
-                self.proximity.hold(self._pose(i, lane))
-                out[lane] = self.proximity.gap(a, b, 0.0, np.float64(out[lane]))
+    def lower_gaps(self, i: int, credit: float, out: SingleVector) -> None:
+        pair = self.probe.close.rows[i]
+        a, b, left = self._solid(pair.a), self._solid(pair.b), pair.near
+        while left:
+            lane, left = lanes.first_lane(left), left & (left - 1)
+            self.proximity.hold(self._pose(i, lane))
+            out[lane] = self.proximity.gap(a, b, 0.0, out[lane] - credit) + credit
 
     @inline
     def _stays_apart(self, i: int, motion: Motion, clearance: float, budget: Budget) -> bool:

@@ -5,20 +5,18 @@ least shift that frees it, so it can go no deeper. A load, or a link at the tip 
 be nearer than the scene's margin. It must then keep the gap that it has.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from pathopt.core.arrays import Matrix, Vector
+from pathopt.cspaces.arms.gaps import Gaps
 from pathopt.cspaces.arms.geometry import NEW_EDGE, ArmGeometry
-from pathopt.cspaces.arms.kinematics import ROOT
 from pathopt.cspaces.arms.narrow_phase import REST
-from pathopt.cspaces.arms.obstacles import MAY_TOUCH
 from pathopt.cspaces.arms.shapes import transform
-from pathopt.cspaces.arms.skeleton import Skeleton
-from pathopt.cspaces.arms.solids.proximity import Proximity
-from pathopt.cspaces.arms.solids.table import PRIMITIVE, Solids
+from pathopt.cspaces.arms.solids.table import PRIMITIVE
 from pathopt.cspaces.arms.vectors import numbers
 
 DEEPEST = 0.002  # metres that a load may dip in, beyond the radius of a cloud's points
@@ -30,64 +28,43 @@ _LATTICE = np.array([step for step in np.ndindex(3, 3, 3) if step != (1, 1, 1)])
 _DIRECTIONS = _LATTICE / np.linalg.norm(_LATTICE, axis=1, keepdims=True)
 
 
-class RestFinder:
-    """Finds the rows of `REST` for one arm in one scene."""
-
-    def __init__(self, skeleton: Skeleton, geometry: ArmGeometry) -> None:
-        self.skeleton, self.body = skeleton, geometry.probe.body
-        self.obstacles, self.spare = geometry.probe.obstacles, SPARE * self.body.rounding
-        self.proximity, rows = Proximity(self.body.rounding / 4), self.obstacles.solids.each.copy()
-        rows["ball"] -= self.obstacles.margin
-        self.bare = Solids(rows, self.obstacles.solids.pieces[1:])
-
-    def at(self, q: Vector) -> Any:
-        return np.array(list(self._rests(q)), REST)
-
-    def _rests(self, q: Vector) -> Iterator[tuple[Any, ...]]:
-        body = self.body
-        for solid, index in enumerate(body.solid_parts.tolist()):
-            part = body.parts[index]
-            (frame, mount), is_load = self.skeleton.mounts[part.link], part.name != part.link
-            if frame == ROOT or not (is_load or frame not in body.drives["parent"]):
-                continue
-            pose = self.skeleton.pose(part.link, q) @ np.linalg.inv(mount)
-            spheres = body.spheres[body.spheres["solid"] == solid]
-            centres = transform(pose, numbers(spheres["centre"]))
-            for o in self.obstacles.within(centres, spheres["radius"] + self.spare):
-                if self.obstacles.rules[index, o] != MAY_TOUCH:
-                    yield from self._rest(solid, o, pose, is_load)
-
-    def _rest(self, solid: int, o: int, pose: Matrix, is_load: bool) -> Iterator[tuple[Any, ...]]:
-        """``pose`` is that of the solid's moving frame."""
-        own, other = (
-            numbers(self.body.solids.each["pose"][solid]),
-            numbers(self.bare.each["pose"][o]),
-        )
-        wanted = self.obstacles.margin + self.spare
-
-        def gap(shift: Vector, far: float) -> float:
-            moved = pose.copy()
-            moved[:3, 3] += shift
-            return self.proximity.between(self.body.solids, solid, self.bare, o, moved, far)
-
-        shift: Vector | None = np.zeros(3)
-        least = gap(np.zeros(3), wanted)
-        if least >= wanted or (least < self.spare and not is_load):
-            return
-        if least < self.spare:
-            row = self.bare.each[o]
-            deepest = DEEPEST + self.spare + row["ball"] * (row["pieces"] != PRIMITIVE)
-            directions = np.concatenate(
-                [_DIRECTIONS @ other[:3], _DIRECTIONS @ own[:3] @ pose[:3, :3].T]
+def find_rests(geometry: ArmGeometry, ends: Matrix) -> Any:
+    """The rows of `REST` for some configurations."""
+    gaps, spare = Gaps(geometry), SPARE * geometry.probe.body.rounding
+    rows = []
+    for (part, frame), q in product(gaps.moving_parts(), ends):
+        is_load = gaps.body.parts[part].name not in gaps.skeleton.robot.links
+        if is_load or frame not in gaps.body.drives["parent"]:
+            pose = gaps.pose(part, q)
+            pairs = product(
+                gaps.solids(part).tolist(), sorted(gaps.obstacles_near(part, pose, spare))
             )
-            shift = _least_shift(
-                lambda s: gap(s, self.spare) >= self.spare, directions, self.spare, deepest
-            )
-        if shift is not None:
-            place = other[:3] @ (transform(pose, own[3:])[0] - other[3])
-            relief = wanted - max(least, self.spare)
-            reach = _RANGE + _SLOPE * (relief + np.linalg.norm(shift))
-            yield solid, o, tuple(place), reach, tuple(other[:3] @ shift), relief
+            rows += [_rest(gaps, solid, o, pose, spare, is_load) for solid, o in pairs]
+    return np.array([row for row in rows if row is not None], REST)
+
+
+def _rest(gaps: Gaps, solid: int, o: int, pose: Matrix, spare: float, is_load: bool) -> Any:
+    """A row; or None if the pair needs none, or is too deep to have one."""
+    wanted = gaps.obstacles.margin + spare
+    gap, obstacle = gaps.gap(solid, o, pose, wanted), gaps.bare.each[o]
+    if gap >= wanted or (gap < spare and not is_load):
+        return None
+    own, other = numbers(gaps.body.solids.each["pose"][solid]), numbers(obstacle["pose"])
+    axes, origin = other[:3], other[3]
+
+    def frees(shift: Vector) -> bool:
+        moved = pose.copy()
+        moved[:3, 3] += shift
+        return gaps.gap(solid, o, moved, spare) >= spare
+
+    directions = np.concatenate([_DIRECTIONS @ axes, _DIRECTIONS @ own[:3] @ pose[:3, :3].T])
+    deepest = DEEPEST + spare + obstacle["ball"] * (obstacle["pieces"] != PRIMITIVE)
+    shift = np.zeros(3) if gap >= spare else _least_shift(frees, directions, spare, deepest)
+    if shift is None:
+        return None
+    place, relief = axes @ (transform(pose, own[3:])[0] - origin), wanted - max(gap, spare)
+    reach = _RANGE + _SLOPE * (relief + np.linalg.norm(shift))
+    return solid, o, tuple(place), reach, tuple(axes @ shift), relief
 
 
 def _least_shift(

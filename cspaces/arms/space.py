@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,14 +17,12 @@ from pathopt.cspaces.arms.assembly import Setup, assemble
 from pathopt.cspaces.arms.clouds import Cloud
 from pathopt.cspaces.arms.geometry import ArmGeometry
 from pathopt.cspaces.arms.obstacles import Obstacles
-from pathopt.cspaces.arms.rests import DEEPEST, SPARE, RestFinder
+from pathopt.cspaces.arms.rests import DEEPEST, SPARE, find_rests
 from pathopt.cspaces.arms.robot import Robot
 from pathopt.cspaces.arms.scene import Attachment, Scene, as_scene
 from pathopt.cspaces.arms.shapes import Shape, transform
 from pathopt.cspaces.checker import COARSE, FULL, Checker
 from pathopt.cspaces.space import Space
-
-AnyCloud = TypeVar("AnyCloud", bound=Cloud)
 
 _TOLERANCE = 0.02  # of the robot's span
 _MOST_MARGIN = 0.002
@@ -189,28 +187,23 @@ class ArmSpace(Space):
         points = points[self.contains(points) & ~spare.motions_valid(points, points)]
         if not len(points):
             return self
-        finder = RestFinder(self._skeleton, self._geometry)
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _ends=np.concatenate([self._ends, points]))
-        twin.geometry = twin._geometry = self._geometry.with_rests(
-            np.concatenate([*map(finder.at, points)])
-        )
+        geometry = self._geometry.with_rests(find_rests(self._geometry, points))
+        twin, all_ends = object.__new__(type(self)), np.concatenate([self._ends, points])
+        vars(twin).update(vars(self), geometry=geometry, _geometry=geometry, _ends=all_ends)
         return twin
 
-    def without_own_points(
-        self, cloud: AnyCloud, q: ArrayLike, *, within: float = 0.01
-    ) -> AnyCloud:
-        """A `PointCloud` or `Voxels`, less what the camera saw of the arm and its loads.
+    def without_own_points(self, q: ArrayLike, *, within: float = 0.01) -> "ArmSpace":
+        """This arm, with what shows itself and its loads removed from the scene's clouds and voxels.
 
         Args:
-            q: the arm's configuration when the cloud was taken.
-            within: metres. A point goes if its ball or voxel may come this near to a true shape.
+            q: its configuration when the camera saw it.
+            within: metres. A point goes if its ball or its voxel may be this near to a true shape.
         """
-        if not isinstance(cloud, Cloud):
-            raise PathoptError(f"cloud must be a PointCloud or Voxels, got {type(cloud).__name__}")
         poses = self.link_poses(inputs.point("q", q, self.dimension))
-        shapes = [s.moved(poses[part.link][0]) for part in self._parts for s in part.shapes]
-        return cloud.without(shapes, inputs.non_negative("within", within))
+        own = [shape.moved(poses[part.link][0]) for part in self._parts for shape in part.shapes]
+        inputs.non_negative("within", within)
+        kept = [s.without(own, within) if isinstance(s, Cloud) else s for s in self.scene.obstacles]
+        return self._edited(replace(self.scene, obstacles=kept))
 
     def _carrying(
         self, scene: Scene, link: str, shapes: Sequence[Shape], name: str, touching: Collection[str]

@@ -14,6 +14,7 @@ from pathopt.core.errors import PathoptError
 from pathopt.cspaces import ArmSpace, GridSpace, Space
 from pathopt.experiments import worlds
 from pathopt.formats import documents, load_arm, load_space, source
+from pathopt.formats.arms import xacros
 from pathopt.planners import PLANNERS
 from pathopt.shortcut.methods import METHODS
 
@@ -127,6 +128,7 @@ def _space(world: _WorldEntry, folder: Path) -> Space:
         raise PathoptError(
             f"world {world.file!r} is no file, nor one of {', '.join(worlds.WORLDS)}"
         )
+    xacros.refuse(world.file, world.srdf)
     if world.srdf or world.scene:
         srdf, scene = (name and folder / name for name in (world.srdf, world.scene))
         return load_arm(file, srdf=srdf, scene=scene).with_margin(world.robot_radius)

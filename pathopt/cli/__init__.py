@@ -16,6 +16,7 @@ from pathopt.cli.smooth import smooth
 from pathopt.cli.solve import solve
 from pathopt.cli.sweep import sweep
 from pathopt.cli.train import train
+from pathopt.cli.view import view
 from pathopt.core.errors import PathoptError
 
 app = typer.Typer(
@@ -25,7 +26,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (plan, smooth, reproduce, example, solve, simulate, sweep, train, bench, compile):
+_COMMANDS = plan, smooth, view, reproduce, example, solve, simulate, sweep, train, bench, compile
+for command in _COMMANDS:
     app.command()(expand_groups(command))
 
 

@@ -41,7 +41,7 @@ _PICTURES = (".png", ".pdf", ".svg", ".jpg")
 _NUMBERS = re.compile(r"[-+.,\d][-+.,\deE]*(?<=[\d,.])")
 _RANGE = re.compile(r"\+?(-?\d{1,18})(?:\.0*)?(?:[-–](-?\d{1,18}))?")
 _LISTS = {
-    **dict.fromkeys(("--start", "--goal", "--bounds", "--keep"), _NUMBERS),
+    **dict.fromkeys(("--start", "--goal", "--bounds", "--keep", "--seen-at", "--at"), _NUMBERS),
     **dict.fromkeys(("--max-velocity", "--max-acceleration"), _NUMBERS),
     "--columns": re.compile(r"[^-.][^./\\]*"),  # not an option, nor a file's name
 }

@@ -13,9 +13,10 @@ from pathopt.core.files import FileName
 
 if TYPE_CHECKING:
     from pathopt.cspaces import Space
+    from pathopt.cspaces.arms import Shape
 
 SPACE_HELP = (
-    "A scene, GeoJSON, WKT, a ROS map's YAML, a Moving AI map or a URDF; - for standard input. "
+    "A scene, GeoJSON, WKT, a ROS map's YAML, a Moving AI map, a URDF or a xacro; - for standard input. "
     "Give several, and all count."
 )
 _Texts = list[str] | None
@@ -33,7 +34,30 @@ class WorldOptions:
     srdf: Annotated[
         Path | None, Option(help="Arm: its SRDF. Without one, neighbours may touch.")
     ] = None
-    scene: Annotated[list[Path] | None, Option(help="Arm: a MoveIt scene. Repeatable.")] = None
+    scene: Annotated[
+        list[Path] | None,
+        Option(help="Arm: a MoveIt scene, a mesh, a point cloud or an octomap. Repeatable."),
+    ] = None
+    scene_scale: Annotated[
+        float | None, Option(help="Arm: the metres in a unit of those meshes and clouds.")
+    ] = None
+    point_radius: Annotated[
+        float | None, Option(help="Arm: of a cloud's points, in metres. Default: 0.0025.")
+    ] = None
+    move: Annotated[
+        _Texts,
+        Option(
+            metavar="NAME=X,Y,Z[,QX,QY,QZ,QW]",
+            help="Arm: the pose of an obstacle. A file's is named after it. Repeatable.",
+        ),
+    ] = None
+    seen_at: Annotated[
+        str | None,
+        Option(metavar="Q…", help="Arm: remove from clouds what shows the arm at these values."),
+    ] = None
+    xacro: Annotated[
+        _Texts, Option(metavar="NAME:=VALUE", help="Arm: an argument of its xacro. Repeatable.")
+    ] = None
     joints: Annotated[
         str | None, Option(metavar="A,B…", help="Arm: those to move, or a group.")
     ] = None
@@ -47,7 +71,8 @@ class WorldOptions:
         float | None, Option(help="Arm: sample motions at this step, instead of proving them free.")
     ] = None
     tolerance: Annotated[
-        float | None, Option(help="Arm: the metres that spheres may stick out of their shapes.")
+        float | None,
+        Option(help="Arm: the metres that spheres may stick out. It affects only the speed."),
     ] = None
 
     def load(self, files: Sequence[str]) -> "Space":
@@ -69,27 +94,60 @@ class WorldOptions:
         from pathopt.core import inputs
         from pathopt.formats import arms, load_arm, source
 
-        urdf: FileName = files[0]
+        names, geometry = arms.split_off_geometry(files)
+        if not names:
+            raise PathoptError(f"{geometry[0]}: is an obstacle for an arm, so give a URDF too")
+        urdf, *others = names
         srdf: FileName | None = self.srdf
-        scenes: list[FileName] = [*(self.scene or ())]
-        if len(files) > 1:
-            texts = source.read_texts([*files, srdf] if srdf else files)
-            robot, semantics, others = arms.sort_files(texts)
+        scenes, more = arms.split_off_geometry(self.scene) if self.scene else ([], [])
+        arguments = dict(map(_argument, self.xacro or ()))
+        if others:
+            texts = source.read_texts([urdf, *others, *([srdf] if srdf else [])])
+            robot, semantics, rest = arms.sort_files(texts, arguments)
             urdf, srdf = robot.file, semantics.file if semantics else None
-            scenes += [text.file for text in others]
+            scenes += [text.file for text in rest]
         joints = None if self.joints is None else options.names(self.joints)
         settings = [_setting(text) for text in self.hold or ()]
         inputs.distinct((name for name, _ in {*settings}), "--hold gives {!r} two values")
-        return load_arm(
+        arm = load_arm(
             urdf,
             srdf=srdf,
-            scene=scenes,
+            scene=[*scenes, *map(self._obstacle, (*geometry, *more))],
             joints=joints[0] if joints and len(joints) == 1 else joints,
             ignore_pairs=[_pair(text) for text in self.ignore or ()],
             held=dict(settings),
             resolution=self.resolution,
             tolerance=self.tolerance,
+            xacro_args=arguments,
         )
+        for text in self.move or ():
+            arm = arm.move(*_pose(text))
+        if self.seen_at is not None:
+            arm = arm.without_own_points(options.numbers("--seen-at", self.seen_at))
+        return arm
+
+    def _obstacle(self, file: FileName) -> "Shape":
+        from pathopt.cspaces.arms.clouds import RADIUS
+        from pathopt.formats.arms.obstacles import load_geometry
+
+        radius = RADIUS if self.point_radius is None else self.point_radius
+        return load_geometry(file, scale=self.scene_scale, radius=radius)
+
+
+def _argument(text: str) -> tuple[str, str]:
+    name, is_given, value = text.partition("=")
+    if not is_given:
+        raise PathoptError(f"--xacro takes a name and a value, such as prefix:=left_; got {text!r}")
+    return name.removesuffix(":").strip(), value.strip()
+
+
+def _pose(text: str) -> tuple[str, list[float], list[float] | None]:
+    name, _, rest = text.rpartition("=")
+    if not name or len(values := options.numbers("--move", rest)) not in (3, 7):
+        raise PathoptError(
+            f"--move takes a name and 3 or 7 numbers, as in bin=0.5,0,0; got {text!r}"
+        )
+    return name.strip(), values[:3], values[3:] or None
 
 
 def _bounds(text: str | None) -> list[tuple[float, float]] | None:

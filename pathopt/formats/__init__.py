@@ -6,6 +6,7 @@ from pathopt.core import lazy
 
 if TYPE_CHECKING:
     from pathopt.formats.arms import load_arm, load_robot, load_scene
+    from pathopt.formats.arms.obstacles import load_mesh, load_octomap, load_point_cloud
     from pathopt.formats.paths import load_path, save_path
     from pathopt.formats.paths.nav_path import save_nav_path
     from pathopt.formats.paths.trajectory import save_trajectory
@@ -21,8 +22,11 @@ __all__ = [
     "Nav2Robot",
     "load_arm",
     "load_cost_map",
+    "load_mesh",
     "load_nav2_robot",
+    "load_octomap",
     "load_path",
+    "load_point_cloud",
     "load_policy",
     "load_pomdp",
     "load_rddl",
@@ -44,6 +48,7 @@ __getattr__ = lazy.loader(
     __name__,
     {
         "arms": ["load_arm", "load_robot", "load_scene"],
+        "arms.obstacles": ["load_mesh", "load_octomap", "load_point_cloud"],
         "paths": ["load_path", "save_path"],
         "policy": ["load_policy", "save_policy"],
         "pomdp.models": ["load_pomdp", "save_pomdp"],

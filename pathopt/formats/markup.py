@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from pathopt.core.errors import PathoptError
 
-_XACRO = "has xacro macros; expand it first, with `xacro FILE -o robot.urdf`"
+_XACRO = "has xacro macros, which are expanded only in a file whose name ends in .xacro"
 _OLD_MACROS = {"include", "macro", "property", "insert_block", "if", "unless"}  # with no prefix
 
 

@@ -79,7 +79,7 @@ def read_text(file: FileName) -> str:
 
 def read_texts(files: FileName | Iterable[FileName]) -> list[Text]:
     """Read one file or several."""
-    names: list[Any] = [files] if isinstance(files, str | os.PathLike) else _listed(files)
+    names = file_names(files)
     if names.count(STANDARD_INPUT) > 1:
         raise PathoptError("only one file can come from standard input")
     texts = []
@@ -89,7 +89,10 @@ def read_texts(files: FileName | Iterable[FileName]) -> list[Text]:
     return texts
 
 
-def _listed(files: object) -> list[Any]:
+def file_names(files: object) -> list[Any]:
+    """The names of one file or several, as a list."""
+    if isinstance(files, str | os.PathLike):
+        return [files]
     names = list(files) if isinstance(files, Iterable) else []
     if not names or not all(isinstance(name, str | os.PathLike) for name in names):
         raise PathoptError(f"expected the name of a file, or a list of them; got {files!r}")

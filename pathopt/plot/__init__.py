@@ -1,4 +1,4 @@
-"""Drawing with matplotlib. Each function takes an Axes, or a Figure, and returns it."""
+"""Drawing with matplotlib. Each `plot_` function takes an Axes, or a Figure, and returns it."""
 
 from pathopt.plot.animation import Animation, animate
 from pathopt.plot.arm import plot_arm, plot_joint, plot_sweep
@@ -9,10 +9,12 @@ from pathopt.plot.diagram import plot_diagram
 from pathopt.plot.policy import plot_policy
 from pathopt.plot.values import plot_bounds, plot_values
 from pathopt.plot.vehicle import plot_cost, plot_vehicle
+from pathopt.plot.viewer import View, view
 from pathopt.plot.world import plot_path, plot_roadmap, plot_space, plot_stages, plot_tree
 
 __all__ = [
     "Animation",
+    "View",
     "animate",
     "plot_arm",
     "plot_belief",
@@ -35,4 +37,5 @@ __all__ = [
     "plot_utility",
     "plot_values",
     "plot_vehicle",
+    "view",
 ]

@@ -1,21 +1,24 @@
 """An arm's paths: the curve of each joint, and the volume that the arm sweeps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import FigureBase
+from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Floats, Matrix, Vector
-from pathopt.cspaces.arms import ArmSpace
+from pathopt.cspaces.arms import ArmSpace, Mesh, Shape
+from pathopt.cspaces.arms.clouds import Cloud
 from pathopt.cspaces.arms.shapes import Primitive, transform
 from pathopt.plot.style import BLUE, plain, stage_colors
+from pathopt.plot.surfaces import outline_points
 from pathopt.plot.world import arc_fractions
 
 # The world's axes that run right and up in each view.
@@ -23,7 +26,7 @@ VIEWS = {"side": (0, 2), "front": (1, 2), "top": (0, 1)}
 
 _POSES, _TRAIL = 9, 300  # places along a path at which the arm, and its tip, are drawn
 _MARGIN = 0.2  # of the sweep's size
-_AROUND = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+_MOST_POINTS = 20_000  # of a cloud, that are drawn
 
 
 def plot_arm(figure: FigureBase, space: ArmSpace, stages: Mapping[str, ArrayLike]) -> FigureBase:
@@ -72,19 +75,17 @@ def plot_sweep(
         view: `"side"` (x, z), `"front"` (y, z) or `"top"` (x, y). Obstacles are translucent.
     """
     plane, points = list(inputs.choice("view", view, VIEWS)), _path(space, path)
-    outlines = [_silhouette(shape, plane) for shape in space.scene.obstacles]
-    obstacles = PolyCollection(outlines, facecolor=(0, 0, 0, 0.1), edgecolor="0.45", linewidth=0.5)
-    axes.add_collection(obstacles, autolim=False)
-    centres, radii = space.spheres(_along(space, points, _POSES))
+    _draw_obstacles(axes, space.scene.obstacles, plane)
+    centres, radii = space.spheres(along(space, points, np.linspace(0, 1, _POSES)))
     for i, pose in enumerate(centres[..., plane]):
         _draw_spheres(axes, pose, radii, color, 0.6 if i == _POSES - 1 else 0.1)
-    trails = space.spheres(_along(space, points, _TRAIL))[0]
-    x, y = trails[:, _tip(space, trails[0], trails[-1]), plane].T
+    x, y = tip_trail(space, points)[:, plane].T
     axes.plot(x, y, color="black", linewidth=1)
     axes.plot(x[0], y[0], "o", color="black", markerfacecolor="white")
     axes.plot(x[-1], y[-1], "*", color="black", markersize=9)
 
-    low, high = trails[..., plane].min(axis=(0, 1)), trails[..., plane].max(axis=(0, 1))
+    seen = np.concatenate([centres[..., plane].reshape(-1, 2), np.column_stack([x, y])])
+    low, high = seen.min(axis=0), seen.max(axis=0)
     margin = radii.max() + _MARGIN * (high - low).max()
     axes.update_datalim([low - margin, high + margin])
     axes.autoscale_view()
@@ -92,21 +93,44 @@ def plot_sweep(
     return axes
 
 
-def _tip(space: ArmSpace, start: Matrix, goal: Matrix) -> int:
-    """Choose the sphere to trace from a path's ends alone, so all stages trace the same one."""
-    base = space.scene.base[:3, 3]
+def tip_trail(space: ArmSpace, path: Matrix) -> Matrix:
+    """The trace of one sphere. The path's ends alone choose it, so all stages trace the same."""
+    trails = space.spheres(along(space, path, np.linspace(0, 1, _TRAIL)))[0]
+    start, goal, base = trails[0], trails[-1], space.scene.base[:3, 3]
     ways = np.linalg.norm([goal - start, start - base, goal - base], axis=2)
-    return int(ways.sum(axis=0).argmax())
+    return trails[:, ways.sum(axis=0).argmax()]
 
 
 def _path(space: ArmSpace, value: ArrayLike) -> Matrix:
     return inputs.points("path", value, space.dimension)
 
 
-def _along(space: ArmSpace, path: Matrix, count: int) -> Matrix:
-    places = np.interp(np.linspace(0, 1, count), arc_fractions(space, path), np.arange(len(path)))
+def along(space: ArmSpace, path: Matrix, fractions: Vector) -> Matrix:
+    """The configurations at these parts of a path's length."""
+    places = np.interp(fractions, arc_fractions(space, path), np.arange(len(path)))
     before, after = np.floor(places).astype(int), np.ceil(places).astype(int)
     return space.interpolate(path[before], path[after], places - before)
+
+
+def _draw_obstacles(axes: Axes, shapes: Sequence[Shape], plane: list[int]) -> None:
+    outlines = [_silhouette(shape, plane) for shape in shapes if isinstance(shape, Primitive)]
+    primitives = PolyCollection(outlines, facecolor=(0, 0, 0, 0.1), edgecolor="0.45", linewidth=0.5)
+    axes.add_collection(primitives, autolim=False)
+    for shape in shapes:
+        if isinstance(shape, Mesh):
+            faces = transform(shape.pose, np.asarray(shape.triangles))[..., plane]
+            axes.add_artist(PathPatch(_union(faces), facecolor=(0, 0, 0, 0.15), linewidth=0))
+        elif isinstance(shape, Cloud):
+            some = np.asarray(shape.points)[:: len(shape) // _MOST_POINTS + 1]
+            x, y = transform(shape.pose, some)[:, plane].T
+            axes.add_artist(Line2D(x, y, linestyle="", marker=",", color="0.55", rasterized=True))
+
+
+def _union(triangles: Floats) -> Path:
+    """Each goes round the same way, so that where they overlap is filled once."""
+    is_clockwise = np.linalg.det(triangles[:, 1:] - triangles[:, :1]) < 0
+    turned = np.where(is_clockwise[:, None, None], triangles[:, ::-1], triangles)
+    return Path.make_compound_path_from_polys(turned)
 
 
 def _draw_spheres(axes: Axes, centres: Matrix, radii: Vector, color: str, alpha: float) -> None:
@@ -117,9 +141,5 @@ def _draw_spheres(axes: Axes, centres: Matrix, radii: Vector, color: str, alpha:
 
 
 def _silhouette(shape: Primitive, plane: list[int]) -> Floats:
-    half, disc, ball = shape.rounded_box
-    corners = (np.indices((2, 2, 2)).reshape(3, -1).T * 2 - 1) * half
-    circle = np.column_stack([np.cos(_AROUND), np.sin(_AROUND)])
-    core = (corners[:, None] + np.pad(circle * disc, ((0, 0), (0, 1)))).reshape(-1, 3)
-    seen = shapely.MultiPoint(transform(shape.pose, core)[:, plane]).convex_hull
-    return shapely.get_coordinates(seen.buffer(ball) if ball else seen)
+    seen = transform(shape.pose, outline_points(shape.rounded_box))[:, plane]
+    return shapely.get_coordinates(shapely.MultiPoint(seen).convex_hull)

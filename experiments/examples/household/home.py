@@ -18,6 +18,7 @@ from pathopt.core.errors import BlockedGoalError, NoPathError, PathoptError
 from pathopt.core.progress import Track, silently
 from pathopt.cspaces import Space
 from pathopt.formats import documents, load_space, source
+from pathopt.formats.arms import xacros
 from pathopt.planners import find_path
 from pathopt.planners.plan import DEFAULT_CHECKS
 from pathopt.shortcut import smooth
@@ -119,6 +120,7 @@ def load(file: Path) -> Home:
         if not isinstance(document := documents.parse(text), dict):
             raise PathoptError("is not a household problem, which has a start and locations")
         given = documents.validate(_HomeFile, document, text)
+        xacros.refuse(given.map, given.floor_plan)
         read = partial(load_space, robot_radius=given.robot_radius)
         space = None if given.map is None else read(file.parent / given.map)
         floor_plan = None if given.floor_plan is None else read(file.parent / given.floor_plan)

@@ -18,10 +18,9 @@ import numpy as np
 from pathopt.core.arrays import Blocks, Matrix
 from pathopt.core.errors import PathoptError
 from pathopt.core.extras import require
+from pathopt.cspaces.arms.meshes import MOST_TRIANGLES
 from pathopt.cspaces.arms.shapes import transform
 from pathopt.formats import source
-
-MOST_TRIANGLES = 2_000_000
 
 _COLLADA_SHAPES = {"library_geometries", "library_nodes", "library_visual_scenes", "scene"}
 _COLLADA_UNUSED = {
@@ -35,7 +34,7 @@ _GLB_COMPRESSION = ("draco", "meshopt", "instancing")
 def read(file: Path) -> Blocks:
     """Return the (n, 3, 3) triangles. Only COLLADA states a unit, which is converted to metres."""
     with source.naming(file):
-        if (suffix := file.suffix.lower()) not in _READERS:
+        if (suffix := source.suffix(file)) not in _READERS:
             raise PathoptError(f"a mesh must be one of {', '.join(_READERS)}")
         try:
             triangles = np.asarray(_READERS[suffix](source.read_bytes(file)), np.float64)
@@ -176,3 +175,4 @@ _READERS: dict[str, Callable[[bytes], Any]] = {
     ".off": _off,
     ".glb": _glb,
 }
+SUFFIXES = tuple(_READERS)

@@ -28,12 +28,23 @@ class Packages:
         where = f"; put the package {named[0]!r} on ROS_PACKAGE_PATH" if named else ""
         raise PathoptError(f"cannot find the collision mesh {address!r} from {self.folder}{where}")
 
+    def root(self, package: str) -> Path:
+        """A package's folder. One with no manifest must have the package's name."""
+        manifests = [folder for folder in self.above if _manifest_name(folder) == package]
+        for place in (*manifests, *self._named(package)):
+            if place.is_dir():
+                return place
+        raise PathoptError(f"cannot find the package {package!r}; put it on ROS_PACKAGE_PATH")
+
     def _places(self, package: str, path: str) -> Iterator[Path]:
+        yield from (root / path for root in self._named(package))
+        yield from (root / path for root in self._renamed(package, path))
+
+    def _named(self, package: str) -> Iterator[Path]:
         listed = _listed("ROS_PACKAGE_PATH")
         shares = [prefix / "share" for prefix in _listed("AMENT_PREFIX_PATH")]
-        yield from (root / package / path for root in (*self.above, *listed, *shares))
-        yield from (root / path for root in listed if _manifest_name(root) == package)
-        yield from (root / path for root in self._renamed(package, path))
+        yield from (root / package for root in (*self.above, *listed, *shares))
+        yield from (root for root in listed if _manifest_name(root) == package)
 
     def _renamed(self, package: str, path: str) -> list[Path]:
         """Return the folders above the URDF that may be this package under another name."""

@@ -26,7 +26,7 @@ def load_space(
     """Read a space from scenes (JSON or YAML), GeoJSON, WKT, ROS maps or Moving AI maps.
 
     Everything in any of the files is an obstacle. A URDF gives an arm, and the other files are then
-    its SRDF and its MoveIt scenes; `load_arm` has more options.
+    its SRDF and those of its scene; `load_arm` has more options.
 
     Args:
         file: one file or several. `-` is standard input. For a ROS map, give its YAML file.
@@ -36,11 +36,14 @@ def load_space(
     """
     radius = inputs.non_negative("robot_radius", robot_radius)
     unknown_is_free = inputs.choice("unknown", unknown, {"blocked": False, "free": True})
-    texts = source.read_texts(file)
+    others, solids = arms.split_off_geometry(file)
+    texts = source.read_texts(others) if others else []
     if any(arms.is_xml(text) for _, text in texts):
         if radius or bounds is not None:
             raise PathoptError("an arm has its own shapes and limits; give no radius or bounds")
-        return arms.read_arm(texts)
+        return arms.read_arm(texts, solids)
+    if solids:
+        raise PathoptError(f"{solids[0]}: is an obstacle for an arm, so give a URDF too")
     found = []
     for name, text in texts:
         with source.naming(name):

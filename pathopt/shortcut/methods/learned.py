@@ -36,8 +36,9 @@ MOVES = (
 
 _MODEL_FREE_PRICE, _MODEL_FREE_FAILURES, _MODEL_FREE_PATIENCE = 2e-3, 20, 20
 
-# Under a compiled cost: the price of a check, and the draws after which the search stops.
-_FOR_A_VEHICLE, _FOR_A_DISC = (1e-4, 50), (3e-5, 100)
+# Under a compiled cost: the price of a check, the checks that one waypoint fewer is worth, and the
+# draws after which the search stops. In many dimensions, few waypoints are much quicker to place.
+_FOR_A_VEHICLE, _FOR_A_DISC, _FOR_AN_ARM = (1e-4, 3, 50), (3e-5, 3, 100), (3e-5, 80, 200)
 _PRICED_FAILURES = 50
 
 _WINDOW = 32  # waypoints
@@ -123,8 +124,9 @@ class Learned:
         """Scoring a candidate takes as long as checking it, so whatever would gain is tested."""
         steers = task.space.own_cost is not None
         moves = Removal(1), CornerCut(2), Perturb(4, steers=steers)
-        price, patience = _FOR_A_VEHICLE if steers else _FOR_A_DISC
-        prices = Prices(check=self.price or price, waypoint=3 * (self.price or price))
+        in_the_plane = _FOR_A_VEHICLE if steers else _FOR_A_DISC
+        price, waypoint, patience = _FOR_AN_ARM if task.space.geometry.guides else in_the_plane
+        prices = Prices(check=self.price or price, waypoint=waypoint * (self.price or price))
         utility = Utility(LegBelief(), prices, FailureDiscount(len(moves), _PRICED_FAILURES))
         threshold = AcceptanceThreshold.best_of(self.draws or 1, patience=patience)
         return Rule(moves, utility, threshold, metric=task.space.geometry.metric, window=_WINDOW)

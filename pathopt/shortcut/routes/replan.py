@@ -18,7 +18,7 @@ from pathopt.shortcut.smoother import FULLY_CHECKED
 from pathopt.shortcut.verification.laps import is_lap
 
 _MOST_CHECKS = 200_000  # of a planner's short motions, to improve on a path that is free
-_SHARE = 0.7  # of a time limit
+_SHARE, _SHORTENING_SHARE = 0.7, 0.05  # of a time limit
 
 
 def replan_and_smooth(job: Job, one: Batch, budget: Budget | None) -> Smoothed:
@@ -60,4 +60,12 @@ def _route(job: Job, stretch: Matrix, is_free: bool, began: float) -> Matrix | N
             job.space, stretch[0], stretch[-1], time_limit=seconds, max_checks=checks, cost=penalty
         )
         routes.append(plan.path)
+    if job.space.geometry.guides:  # an arm's plans are jagged, and length is far quicker to lower
+        routes += [_shortened(job, route) for route in routes]
     return min(routes, key=lambda route: penalty.of(route, job.space), default=None)
+
+
+def _shortened(job: Job, route: Matrix) -> Matrix:
+    limits, kept = job.limits.share(_SHORTENING_SHARE), np.zeros(len(route), np.bool_)
+    by_length = job._replace(cost=None, limits=limits, input_status=FULLY_CHECKED, watch=None)
+    return by_length.search(Batch.of(route, kept), None).path

@@ -11,22 +11,12 @@ import numpy as np
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces.arms import Attachment, Box, Capsule, Cylinder, Robot, Scene, Sphere
+from pathopt.cspaces.arms import Attachment, Robot, Scene, Shape
 from pathopt.cspaces.arms.robot import Pair
-from pathopt.cspaces.arms.shapes import Primitive
 from pathopt.formats import documents, source
-from pathopt.formats.arms.moveit import scene_text, schema
+from pathopt.formats.arms.moveit import scene_text, schema, shapes
 from pathopt.formats.arms.moveit.frames import Frames
 from pathopt.formats.source import Text
-
-_TYPES = {"1": "box", "2": "sphere", "3": "cylinder", "4": "cone", "5": "prism"}
-_DIMENSIONS = {
-    "box": ("x", "y", "z"),
-    "sphere": ("radius",),
-    "cylinder": ("height", "radius"),
-    "capsule": ("height", "radius"),
-}
-_ADD = (0, 2, "\0", "\x02", "0", "2", "add", "append")
 
 
 class _ParsedScene(NamedTuple):
@@ -49,12 +39,15 @@ def read(texts: Sequence[Text], robot: Robot) -> Scene:
     """Merge the objects of all the files, which must agree on the robot's state."""
     files = [_ParsedScene(text, _message(text)) for text in texts]
     _require_complete(files)
-    frames, obstacles, attached = _frames(files, robot), list[Primitive](), list[Attachment]()
+    frames, obstacles, attached = _frames(files, robot), list[Shape](), list[Attachment]()
     for file in files:
         _refuse_the_unsupported(file, robot)
         for i, body in enumerate(file.message.world.collision_objects):
             with file.at("world", "collision_objects", i):
-                obstacles += _shapes(body, frames.find(body.header.frame_id))
+                obstacles += shapes.of_object(body, frames.find(body.header.frame_id))
+        if (cells := file.message.world.octomap).octomap.data:
+            with file.at("world", "octomap"):
+                obstacles.append(shapes.of_octomap(cells, frames.find(cells.header.frame_id)))
     for file in files:
         for i, item in enumerate(file.message.robot_state.attached_collision_objects):
             with file.at("robot_state", "attached_collision_objects", i):
@@ -86,7 +79,7 @@ def _message(text: Text) -> schema.PlanningScene:
 
 def _require_complete(files: Sequence[_ParsedScene]) -> None:
     """Refuse a mere diff with no obstacles, which is what MoveIt usually publishes."""
-    if all(f.message.is_diff and not f.message.world.collision_objects for f in files):
+    if all(f.message.is_diff and f.message.world.is_empty for f in files):
         with files[0].at("is_diff"):
             raise PathoptError(
                 "this is only a change to a scene, with no obstacles in it; save the whole scene, "
@@ -140,9 +133,6 @@ def _letters(name: str) -> str:
 
 def _refuse_the_unsupported(file: _ParsedScene, robot: Robot) -> None:
     message = file.message
-    with file.at("world", "octomap"):
-        if message.world.octomap.octomap.data:
-            raise PathoptError("an octomap is not supported")
     with file.at("link_padding"):
         if any(e.padding != 0 and robot.links.get(e.link_name) for e in message.link_padding):
             raise PathoptError("only 0 is supported; use a margin instead")
@@ -152,7 +142,7 @@ def _refuse_the_unsupported(file: _ParsedScene, robot: Robot) -> None:
 
 
 def _attachment(
-    item: schema.AttachedObject, number: int, frames: Frames, world: Sequence[Primitive]
+    item: schema.AttachedObject, number: int, frames: Frames, world: Sequence[Shape]
 ) -> Attachment:
     """Convert an attached object. If it has no shapes, they are taken from the world."""
     body, link, links = item.object, item.link_name, frames.robot.links
@@ -164,51 +154,17 @@ def _attachment(
 
     if body.header.frame_id.lstrip("/") not in ("", link):
         frame = to_link() @ frames.find(body.header.frame_id)
-    shapes = _shapes(body, frame) or [
+    own = shapes.of_object(body, frame) or [
         shape.moved(to_link()) for shape in world if shape.name == body.id
     ]
-    if not shapes:
+    if not own:
         raise PathoptError(f"{body.id!r} has no shapes, and is not in the world")
     touching = [name for name in item.touch_links if name in links]
-    return Attachment(link, shapes, body.id or f"load {number}", touching)
-
-
-def _shapes(body: schema.CollisionObject, frame: Matrix) -> list[Primitive]:
-    if body.meshes or body.planes:
-        kind = "meshes" if body.meshes else "planes"
-        raise PathoptError(f"{body.id!r} has {kind}; only {', '.join(_DIMENSIONS)} are supported")
-    if body.operation not in _ADD:
-        raise PathoptError(f"{body.id!r} must be added (operation 0), got {body.operation!r}")
-    # With its own pose, an object of one shape need not give another.
-    alone = len(body.primitives) == 1 and body.pose is not None
-    poses = body.primitive_poses or [schema.Pose()] * alone
-    if len(body.primitives) != len(poses):
-        raise PathoptError(
-            f"{body.id!r} needs as many primitive_poses as primitives, "
-            f"but has {len(poses)} and {len(body.primitives)}"
-        )
-    frame = frame if body.pose is None else frame @ body.pose.matrix()
-    return [
-        _primitive(primitive, body.id).moved(frame @ pose.matrix())
-        for primitive, pose in zip(body.primitives, poses, strict=True)
-    ]
-
-
-def _primitive(primitive: schema.SolidPrimitive, name: str) -> Primitive:
-    kind, sizes = _TYPES.get(primitive.type, primitive.type.lower()), primitive.dimensions
-    wanted = inputs.choice("primitive", kind, _DIMENSIONS)
-    if len(sizes) != len(wanted):
-        raise PathoptError(f"a {kind} has the dimensions [{', '.join(wanted)}], got {sizes}")
-    if kind == "box":
-        return Box(sizes, name=name)
-    if kind == "sphere":
-        return Sphere(*sizes, name=name)
-    height, radius = sizes
-    return (Cylinder if kind == "cylinder" else Capsule)(radius, height, name=name)
+    return Attachment(link, own, body.id or f"load {number}", touching)
 
 
 def _may_touch(
-    matrix: schema.AllowedCollisions, parts: set[str], obstacles: Sequence[Primitive]
+    matrix: schema.AllowedCollisions, parts: set[str], obstacles: Sequence[Shape]
 ) -> dict[Pair, bool]:
     """Expand the allowed collision matrix. Entries override defaults; the stricter default wins."""
     names, rows = matrix.entry_names, matrix.entry_values

@@ -42,7 +42,7 @@ class Frames:
         # Each object is stored with the frame to use if its header names none.
         self._objects = {t.id: (t, "") for m in messages for t in m.world.collision_objects}
         for item in (item for state in states for item in state.attached_collision_objects):
-            if item.object.primitives:
+            if item.object.primitives or item.object.meshes:
                 self._objects[item.object.id] = item.object, item.link_name
 
     def hold(self, values: Mapping[str, float]) -> None:

@@ -12,7 +12,12 @@ from pathopt.core.errors import PathoptError
 
 HEADER = re.compile(r"\A\s*(?:[^\n]*\n\s*)?(?:\* *\S[^\n]*\n\s*[-+.\d]|\.\s*\Z)")
 
-_SIZES = {"box": 3, "sphere": 1, "cylinder": 2}
+_SIZES = {"box": 3, "sphere": 1, "cylinder": 2, "cone": 2}
+_FIELDS = {
+    **dict.fromkeys(_SIZES, ("primitives", "primitive_poses")),
+    "plane": ("planes", "plane_poses"),
+    "mesh": ("meshes", "mesh_poses"),
+}
 
 
 def parse(text: str) -> dict[str, Any]:
@@ -29,27 +34,32 @@ def _object(lines: list[tuple[int, str]]) -> dict[str, Any]:
     (number, title), *rest = lines
     words, name = _ObjectTokens(rest, number), title[1:].strip()
     has_pose = bool(rest) and len(rest[0][1].split()) > 1
-    body = {"id": name, "pose": words.pose() if has_pose else None}
-    primitives, poses = [], []
+    body: dict[str, Any] = {"id": name, "pose": words.pose() if has_pose else None}
     for _ in range(words.count()):
-        if (kind := words.next().lower()) not in _SIZES:
-            raise words.fault(f"{name!r} has a {kind}; only {', '.join(_SIZES)} are supported")
-        sizes = words.numbers(_SIZES[kind])
-        # The text has a cylinder's radius first, and the message its height.
-        primitives.append(
-            {"type": kind, "dimensions": sizes[::-1] if kind == "cylinder" else sizes}
-        )
-        poses.append(words.pose())
+        if (kind := words.next().lower()) not in _FIELDS:
+            raise words.fault(f"{name!r} has a {kind}; only {', '.join(_FIELDS)} are supported")
+        shapes, poses = _FIELDS[kind]
+        body.setdefault(shapes, []).append(_shape(kind, words))
+        body.setdefault(poses, []).append(words.pose())
         words.numbers(4)  # the colour
     subframes = {words.next(): words.pose() for _ in range(words.count() if words.left else 0)}
     if words.left:
         raise words.fault(f"{name!r} has more than its counts say, from {words.next()!r}")
-    return body | {
-        "primitives": primitives,
-        "primitive_poses": poses,
-        "subframe_names": [*subframes],
-        "subframe_poses": [*subframes.values()],
-    }
+    return body | {"subframe_names": [*subframes], "subframe_poses": [*subframes.values()]}
+
+
+def _shape(kind: str, words: "_ObjectTokens") -> dict[str, Any]:
+    if kind == "plane":
+        return {"coef": words.numbers(4)}
+    if kind == "mesh":
+        vertices, triangles = words.count(), words.count()
+        return {
+            "vertices": [words.numbers(3) for _ in range(vertices)],
+            "triangles": [[words.count() for _ in range(3)] for _ in range(triangles)],
+        }
+    # The text has a radius before a height, and the message after it.
+    sizes = words.numbers(_SIZES[kind])
+    return {"type": kind, "dimensions": sizes if kind == "box" else sizes[::-1]}
 
 
 class _ObjectTokens:

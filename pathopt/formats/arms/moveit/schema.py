@@ -1,5 +1,7 @@
 """The fields of MoveIt's scene messages. A field that is not listed here is refused."""
 
+import base64
+from functools import partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,8 +14,18 @@ from pathopt.formats.documents import components
 Unused = Any  # marks a field that cannot affect a collision
 
 
-def _enabled(row: Any) -> Any:
-    return row["enabled"] if isinstance(row, dict) and row.keys() == {"enabled"} else row
+def _within(field: str, row: Any) -> Any:
+    """The list in a message that has only that one field."""
+    return row[field] if isinstance(row, dict) and row.keys() == {field} else row
+
+
+def _octets(value: Any) -> Any:
+    """An `int8[]` is printed as numbers, or by rosbridge in base 64."""
+    if isinstance(value, str):
+        return base64.b64decode(value, validate=True)
+    if isinstance(value, list) and not all(type(x) is int and -128 <= x < 256 for x in value):
+        raise ValueError("must list bytes; if it was cut short, echo it with --full-length")
+    return bytes(x & 255 for x in value) if isinstance(value, list) else value
 
 
 def _lower(value: Any) -> Any:
@@ -84,6 +96,19 @@ class SolidPrimitive(_Message):
     polygon: Unused = None  # of a prism, which is refused
 
 
+class Mesh(_Message):
+    """A `shape_msgs/Mesh`."""
+
+    vertices: list[Position] = []
+    triangles: list[Annotated[list[int], BeforeValidator(partial(_within, "vertex_indices"))]] = []
+
+
+class Plane(_Message):
+    """A `shape_msgs/Plane`."""
+
+    coef: list[FiniteFloat]
+
+
 class CollisionObject(_Message):
     """A `moveit_msgs/CollisionObject`."""
 
@@ -94,19 +119,20 @@ class CollisionObject(_Message):
     primitive_poses: list[Pose] = []
     subframe_names: list[str] = []
     subframe_poses: list[Pose] = []
-    meshes: list[Any] = []
-    planes: list[Any] = []
+    meshes: list[Mesh] = []
+    mesh_poses: list[Pose] = []
+    planes: list[Plane] = []
+    plane_poses: list[Pose] = []
     operation: Annotated[int | str, BeforeValidator(_lower)] = 0
-    mesh_poses: Unused = None
-    plane_poses: Unused = None
     type: Unused = None
 
     @property
     def frame(self) -> Matrix:
         """The pose in the header's frame. As in MoveIt, a single shape's pose is the default."""
         matrix = (self.pose or Pose()).matrix()
-        uses_shape = len(self.primitive_poses) == 1 and (matrix == np.eye(4)).all()
-        return self.primitive_poses[0].matrix() if uses_shape else matrix
+        poses = [*self.primitive_poses, *self.mesh_poses, *self.plane_poses]
+        uses_shape = len(poses) == 1 and (matrix == np.eye(4)).all()
+        return poses[0].matrix() if uses_shape else matrix
 
 
 class AttachedObject(_Message):
@@ -151,19 +177,19 @@ class RobotState(_Message):
 class Octomap(_Message):
     """An `octomap_msgs/Octomap`."""
 
-    data: Any = None
+    data: Annotated[bytes, BeforeValidator(_octets)] = b""
+    binary: bool = False
+    id: str = ""
+    resolution: FiniteFloat = 0.0
     header: Unused = None
-    binary: Unused = None
-    id: Unused = None
-    resolution: Unused = None
 
 
 class PlacedOctomap(_Message):
     """An `octomap_msgs/OctomapWithPose`."""
 
     octomap: Octomap = Octomap()
-    header: Unused = None
-    origin: Unused = None
+    header: Header = Header()
+    origin: Pose = Pose()
 
 
 class PlanningSceneWorld(_Message):
@@ -172,12 +198,16 @@ class PlanningSceneWorld(_Message):
     collision_objects: list[CollisionObject] = []
     octomap: PlacedOctomap = PlacedOctomap()
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.collision_objects or self.octomap.octomap.data)
+
 
 class AllowedCollisions(_Message):
     """A `moveit_msgs/AllowedCollisionMatrix`."""
 
     entry_names: list[str] = []
-    entry_values: list[Annotated[list[bool], BeforeValidator(_enabled)]] = []
+    entry_values: list[Annotated[list[bool], BeforeValidator(partial(_within, "enabled"))]] = []
     default_entry_names: list[str] = []
     default_entry_values: list[bool] = []
 
