@@ -22,6 +22,7 @@ nav:
       - Spare a slow point checker: point-checkers.md
       - Drive a mobile robot: vehicles.md
       - Work with a robot arm: arms.md
+      - Give an arm its scene: arm-scenes.md
       - Smooth after OMPL: ompl.md
       - Round and time a path: trajectories.md
       - Use files and commands: files.md

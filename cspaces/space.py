@@ -76,7 +76,7 @@ class Space:
         return self._narrow[0] if self._narrow else self
 
     def with_ends(self, ends: ArrayLike) -> "Space":
-        """The space for a path between some of these (n, d) ends, at which an arm's load may rest."""
+        """The space for a path that has some of these (n, d) ends, where a load may rest."""
         return self
 
     def tube(self, radius: float) -> "Space | None":

@@ -22,6 +22,7 @@ from pathopt.cspaces import (
     Space,
     VehicleSpace,
 )
+from pathopt.cspaces.arms import Cone, PointCloud
 from pathopt.experiments.examples import heron
 from pathopt.formats import load_arm
 from pathopt.planners import PLANNERS, Roadmap, find_path, shortest_path
@@ -38,7 +39,15 @@ def rehearse(spread: Spread = map, track: Track = silently) -> None:
     then = [partial(_use, make) for make in (_arm, _function, _grid, _polygons, _round_robot)]
     stages: dict[str, list[Callable[[], object]]] = {
         "Compiling what is shared": [*first],
-        "Compiling for each space": [_vehicles, _costs, *then, _options, _trajectories, _ompl],
+        "Compiling for each space": [
+            _real_scenes,
+            _vehicles,
+            _costs,
+            *then,
+            _options,
+            _trajectories,
+            _ompl,
+        ],
     }
     for description, jobs in stages.items():
         done = spread(operator.call, jobs)
@@ -99,6 +108,18 @@ def _outlines() -> None:
 def _arms() -> None:
     space = _arm()
     space.contact(check(space)[0])
+
+
+def _real_scenes() -> None:
+    """A mesh load that rests on a mesh, among a cloud."""
+    (start, goal), arm = (heron.START, heron.GOAL), _arm()
+    hand = arm.link_poses(start)["hand"][0]
+    load, rest = (Cone(0.01, 0.02, position=(0, 0, z)) for z in (0.16, 0.18))
+    cloud = PointCloud([(1, 1, 1), hand[:3, 3]])
+    space = arm.with_scene([rest.moved(hand), cloud]).without_own_points(start).attach("hand", load)
+    space.with_ends(start).contact_point(check(space)[0])
+    space.contact_point(start)
+    shortcut.Clearance(0.1).of([start, goal], space)
 
 
 def _planning() -> None:

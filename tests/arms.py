@@ -3,14 +3,17 @@
 from functools import cache
 
 import numpy as np
+import trimesh
 from scipy.spatial.transform import Rotation
 
 from pathopt.cspaces.arms import (
     ArmSpace,
     Box,
     Capsule,
+    Cone,
     Cylinder,
     Joint,
+    Mesh,
     Mimic,
     Robot,
     Sphere,
@@ -72,6 +75,59 @@ def clutter(seed, count=20):
         lambda: Capsule(rng.uniform(0.005, 0.05), rng.uniform(0.05, 0.4)),
     ]
     return ArmSpace(tree(), [kinds[i % 4]().moved(random_pose(rng, 0.9)) for i in range(count)])
+
+
+def box_triangles(size, centre=(0, 0, 0)):
+    return trimesh.creation.box(size).triangles + centre
+
+
+def concave_meshes():
+    """A ring, a pipe, a cup with no thickness, and two boxes that overlap."""
+    cube = trimesh.creation.box((1.5, 1.2, 1))
+    return [
+        trimesh.creation.torus(1, 0.25, 24, 12).triangles,
+        trimesh.creation.annulus(0.6, 0.8, 1.5, 16).triangles,
+        cube.triangles[cube.face_normals[:, 2] < 0.5],
+        np.concatenate([box_triangles((2, 0.5, 0.5)), box_triangles((0.4, 0.4, 2), (0.6, 0, 0))]),
+    ]
+
+
+@cache
+def solid_tree():
+    """The tree, with links of every kind of shape."""
+    rng, (ring, pipe, cup, cross) = np.random.default_rng(1), concave_meshes()
+    shapes = {
+        "slide": [Mesh(0.05 * cross)],
+        "spin": [Cylinder(0.03, 0.1), Sphere(0.03)],
+        "left": [Mesh(0.06 * ring)],
+        "copy": [Mesh(0.06 * cup), Capsule(0.01, 0.1)],
+        "right": [Mesh(trimesh.creation.icosphere(1, 0.04).triangles)],
+        "reach": [Mesh(0.05 * pipe), Box((0.02, 0.1, 0.05))],
+    }
+    links = {
+        link: [shape.moved(random_pose(rng, 0.05)) for shape in shapes.get(link, ())]
+        for link in tree().links
+    }
+    return Robot("solid tree", links, tree().joints)
+
+
+@cache
+def mesh_clutter(seed, robot=None):
+    """Among concave meshes and primitives."""
+    rng = np.random.default_rng(seed)
+    meshes = [Mesh(0.15 * each).moved(random_pose(rng, 0.7)) for each in 2 * concave_meshes()]
+    cone = Cone(0.1, 0.3).moved(random_pose(rng, 0.7))
+    return ArmSpace(robot or solid_tree(), [*meshes, cone, *clutter(seed, 8).scene.obstacles])
+
+
+def swinging(shape, obstacles, **options):
+    """The pointer, with this shape in place of its ball."""
+    return ArmSpace(_with_rod(shape), obstacles, **options)
+
+
+@cache
+def _with_rod(shape):
+    return Robot("pointer", {"post": [], "rod": [shape.placed((1, 0, 0))]}, pointer().joints)
 
 
 def free_points(space, seed, count):

@@ -14,7 +14,7 @@ from pathopt.core.arrays import Floats, Matrix
 from pathopt.cspaces.arms.assembly import cover_links
 from pathopt.cspaces.arms.clusters import Part
 from pathopt.cspaces.arms.robot import Pair, Robot
-from pathopt.cspaces.arms.shapes import transform
+from pathopt.cspaces.arms.shapes import inverse, transform
 from pathopt.cspaces.arms.solids.proximity import Proximity
 from pathopt.cspaces.arms.solids.table import Solids
 
@@ -34,7 +34,7 @@ def always_touching(robot: Robot, tolerance: float) -> list[Pair]:
         if Pair((a.link, b.link)) in robot.exempt or _hinges(robot, a) == _hinges(robot, b):
             continue
         pairs = zip(poses[a.link], poses[b.link], strict=True)
-        if all(_touch(a, b, np.linalg.solve(other, one), near) for one, other in pairs):
+        if all(_touch(a, b, inverse(other) @ one, near) for one, other in pairs):
             found.append((a.link, b.link))
     if found:
         logging.getLogger("pathopt").warning(

@@ -1,6 +1,7 @@
 """An arm with its loads: what must not touch what, and how fast each of them can move."""
 
 from collections.abc import Collection, Sequence
+from itertools import permutations
 from typing import Annotated, Any
 
 import numpy as np
@@ -47,6 +48,7 @@ class Body(Struct):
     smallest: SingleVector  # of the radii inside them
     solids: Solids
     solid_frames: Indices
+    solid_parts: Indices
     solid_levers: Matrix  # (solids, axes)
     is_all_spheres: bool  # every solid is a true sphere
     size: float  # no sphere gets farther from the root
@@ -59,7 +61,7 @@ class Body(Struct):
         order, firsts = np.argsort(-found.clusters["frame"], kind="stable"), found.clusters["first"]
         self.clusters = found.clusters[order]
         frames, self.size = self.clusters["frame"], found.size
-        self.moving = np.count_nonzero(frames != ROOT)
+        self.moving = int((frames != ROOT).sum())
         a, b = self._pair_clusters(found, order, _tested([p.name for p in self.parts], exempt))
 
         def for_each_test(values: Any) -> Any:
@@ -94,16 +96,12 @@ class Body(Struct):
         return a, b
 
     def _describe_solids(self, levers: Matrix) -> None:
-        owners, count = self.spheres["solid"], len(self.solids.each)
-        self.solid_frames, self.solid_parts = np.zeros((2, count), np.int64)
-        self.solid_frames[owners], self.solid_parts[owners] = (
-            self.spheres["frame"],
-            self.spheres["part"],
-        )
+        owners = self.spheres["solid"]
         order = owners.argsort()
-        self.solid_levers = np.maximum.reduceat(
-            levers[order], owners[order].searchsorted(range(count))
-        )
+        firsts = owners[order].searchsorted(range(len(self.solids.each)))
+        self.solid_frames = self.spheres["frame"][order[firsts]].astype(np.int64)
+        self.solid_parts = self.spheres["part"][order[firsts]].astype(np.int64)
+        self.solid_levers = np.maximum.reduceat(levers[order], firsts)
 
 
 def _in_lanes(table: ArrayLike) -> Any:
@@ -116,6 +114,7 @@ def _in_lanes(table: ArrayLike) -> Any:
 
 def _tested(names: Sequence[str], exempt: Collection[Pair]) -> FlagMatrix:
     rows, tested = {name: row for row, name in enumerate(names)}, np.ones((len(names),) * 2, bool)
-    for a, *_, b in ([rows[name] for name in pair] * 2 for pair in exempt if pair <= rows.keys()):
-        tested[a, b] = tested[b, a] = False
+    for pair in filter(frozenset(names).issuperset, exempt):
+        for a, b in permutations(pair, 2):
+            tested[rows[a], rows[b]] = False
     return tested

@@ -84,14 +84,10 @@ class ArmClearance(EdgeCost):
                     probe.search.find_near(probe.middles[c], reach, len(probe.search.found))
                 ):
                     self._measure(c, probe.search.found[i], is_listing > 0)
-        # The pair that may be nearest goes first, so that most others are dismissed at once.
-        rows, first = probe.close.rows, 0
         for i in range(probe.close.size):
-            first = i if rows[i].overlap > rows[first].overlap else first
-        for i in range(probe.close.size):
-            pair = (first + i) % probe.close.size
-            credit = self.credits[probe.body.spheres[rows[pair].sphere].part, -1 - rows[pair].b]
-            self.narrow.lower_gaps(pair, credit, self.gaps)
+            pair = probe.close.rows[i]
+            credit = self.credits[probe.body.solid_parts[pair.a], -1 - pair.b]
+            self.narrow.lower_gaps(i, credit, self.gaps)
 
     def _measure(self, c: int, o: int, is_listing: bool) -> None:
         probe, gaps = self.probe, lanes.load(self.gaps)
@@ -106,10 +102,9 @@ class ArmClearance(EdgeCost):
             if not is_listing:
                 gaps = lanes.minimum(self._gaps_to(o, centre, sphere.inner - credit, gaps), gaps)
             elif sphere.inner < sphere.radius:
-                least = self._gaps_to(o, centre, sphere.radius - credit, gaps)
-                if least < gaps:
-                    row = probe.close.add(sphere.solid, -1 - o, least < gaps, 0)
-                    probe.close.note_overlap(row, s, -1 - o, -lanes.least(least - gaps))
+                near = self._gaps_to(o, centre, sphere.radius - credit, gaps) < gaps
+                if near:
+                    probe.close.add(sphere.solid, -1 - o, near, 0)
         lanes.store(self.gaps, gaps)
 
     @inline

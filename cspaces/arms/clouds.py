@@ -13,7 +13,7 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Flags, Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.arms.meshes import Compound
-from pathopt.cspaces.arms.shapes import Shape, checked_length
+from pathopt.cspaces.arms.shapes import Shape, checked_length, inverse
 from pathopt.cspaces.arms.solids.pieces import Pieces
 from pathopt.cspaces.arms.solids.table import Core
 
@@ -55,7 +55,7 @@ class Cloud(Compound):
         """The same, less the points whose balls or voxels may come this near to some shapes."""
         points, kept = np.asarray(self.points, np.float64), np.ones(len(self), np.bool_)
         reaches = np.broadcast_to(np.add(self.radii, within), len(self))
-        reach, to_cloud = float(reaches.max(initial=0)), np.linalg.inv(self.pose)
+        reach, to_cloud = float(reaches.max(initial=0)), inverse(self.pose)
         for shape in (shape.moved(to_cloud) for shape in shapes):
             centre, radius = shape.bounding_sphere
             near = np.flatnonzero(cdist([centre], points)[0] <= radius + reach)
@@ -133,5 +133,5 @@ class Voxels(Cloud):
         return replace(self, points=np.asarray(self.points)[kept], size=np.asarray(self.size)[kept])
 
     def _pieces(self) -> tuple[Pieces, float]:
-        halves = np.divide(self.size, 2)[:, None]
-        return Pieces(self.points - halves, self.points + halves), 0.0
+        centres, sides = np.asarray(self.points, np.float64), np.asarray(self.size, np.float64)
+        return Pieces(centres - sides[:, None] / 2, centres + sides[:, None] / 2), 0.0

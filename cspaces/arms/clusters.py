@@ -35,7 +35,7 @@ _ENCLOSING_STEPS = range(8, 40)
 
 
 class Part(NamedTuple):
-    """A link, or something that a link carries, with its shapes and spheres in that link's frame."""
+    """A link or a load, with its shapes and spheres in the link's frame."""
 
     name: str
     link: str

@@ -2,9 +2,9 @@
 
 They are the quick first test of collisions, so how well they fit decides only the speed.
 
-A link's shape is cut into small cells. A sphere at depth d inside it, of radius d + t, sticks out by
-at most t. Such spheres are chosen greedily until every cell lies wholly within one. A load must be
-covered at once, so it gets a sphere round each cell of a coarse grid.
+A link's shape is cut into small cells. A sphere at depth d inside it, of radius d + t, sticks out
+by at most t. Such spheres are chosen greedily until every cell lies wholly within one. A load must
+be covered at once, so it gets a sphere round each cell of a coarse grid.
 """
 
 import inspect
@@ -25,11 +25,12 @@ from pathopt.cspaces.arms.shapes import Primitive, RoundedBox, Shape, Sphere, tr
 MOST_SPHERES = 250  # for one shape, whose tolerance is loosened until that is enough
 
 _VERSION = cache.digest([__file__, inspect.getfile(Shape)])
-_LOOSEST = 0.2  # tolerance, as a part of a shape's diagonal, so that fingers stay slim
+_LOOSEST = 0.2  # tolerance, as a part of a shape's diagonal
 _SHELL = 1.5 * math.sqrt(3) + 1  # pitches, at most, from the surface to an empty cell
 _CELLS_A_TOLERANCE = 4
 _MOST_CELLS = 400_000
-_ROUGH_CELLS, _LEAST_RADIUS = 27, 1e-6
+_ROUGH_CELLS = 27
+_ROUNDING = 1e-6  # metres
 _SITES, _CANDIDATES, _COUNTED = 20_000, 200, 1000  # cells that a greedy step looks at
 
 
@@ -74,7 +75,7 @@ def cover(shapes: Sequence[Shape], tolerance: float | None) -> SphereCover:
         centres = transform(shape.pose, centres)
         inner = shape.depth(centres)
         rows.append(np.column_stack([centres, radii, inner, np.full(len(radii), i)]))
-        padding = max(padding, float(np.minimum(paddings, radii - inner).max()))
+        padding = max(padding, float(np.minimum(paddings, radii - inner + _ROUNDING).max()))
     table = np.concatenate(rows)
     radii, inner, owners = table[:, 3:].T
     return SphereCover(table[:, :3], radii, inner, owners.astype(np.int64), padding)
@@ -89,7 +90,7 @@ def _round_cells(shape: Shape) -> _Spheres:
         counts = more
     cells = np.indices(tuple(counts)).reshape(3, -1).T
     centres = origin + (low - growth) + (cells + 0.5) * (sides / counts)
-    radii = np.full(len(cells), math.hypot(*sides / counts) / 2 + _LEAST_RADIUS)
+    radii = np.full(len(cells), math.hypot(*sides / counts) / 2 + _ROUNDING)
     return _Spheres(centres, radii, np.full(len(cells), np.inf))
 
 

@@ -8,7 +8,7 @@ from pathopt.core.arrays import Indices, Matrix, Vector
 from pathopt.cspaces.arms.geometry import ArmGeometry
 from pathopt.cspaces.arms.kinematics import ROOT
 from pathopt.cspaces.arms.obstacles import MAY_TOUCH
-from pathopt.cspaces.arms.shapes import transform
+from pathopt.cspaces.arms.shapes import inverse, transform
 from pathopt.cspaces.arms.solids.proximity import Proximity
 from pathopt.cspaces.arms.solids.table import Solids
 from pathopt.cspaces.arms.vectors import numbers
@@ -37,7 +37,7 @@ class Gaps:
 
     def pose(self, part: int, q: Vector) -> Matrix:
         link = self.body.parts[part].link
-        return self.skeleton.pose(link, q) @ np.linalg.inv(self.skeleton.mounts[link].pose)
+        return self.skeleton.pose(link, q) @ inverse(self.skeleton.mounts[link].pose)
 
     def obstacles_near(self, part: int, pose: Matrix, reach: float) -> set[int]:
         """Those that it must not touch, and that may be within reach of it."""

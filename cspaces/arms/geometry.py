@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from pathopt.core.arrays import Flags, Matrix, SingleVector, Vector
-from pathopt.core.budget import Budget
 from pathopt.core.jit import inline, kernel, lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH
 from pathopt.cspaces.arms.body import Body
@@ -16,7 +15,7 @@ from pathopt.cspaces.arms.narrow_phase import REST, NarrowPhase, TrueShapes
 from pathopt.cspaces.arms.obstacles import MAY_REST, Obstacles
 from pathopt.cspaces.arms.probe import Probe
 from pathopt.cspaces.arms.skeleton import Skeleton
-from pathopt.cspaces.arms.vectors import ALL_LANES, dot, step
+from pathopt.cspaces.arms.vectors import ALL_LANES, step
 from pathopt.cspaces.checker import COARSE, FULL, Checker, Geometry
 from pathopt.cspaces.metric import Metric, require_shape
 
@@ -90,33 +89,28 @@ class ArmGeometry(Geometry):
             self.narrow = TrueShapes(self.probe, self.rests, body.rounding / 4)
 
     def allows(self, q: Vector, checker: Checker) -> bool:
-        return self._is_clear(q, checker.budget)
+        return self.is_clear(q)
 
     @kernel
-    def find_contact(self, q: Vector, budget: Budget, out: Vector) -> bool:
-        """Does q collide? If so, the probe says what was hit, and ``out`` about where."""
-        if self._is_clear(q, budget) or not self.probe.hit:
-            return False
+    def locate_contact(self, out: Vector) -> None:
+        """Write about where the probe's hit is: on the obstacle, or between the two spheres."""
         centre, apart, radius, _ = find_overlap(self.probe, _middle_lane(self.probe.hit))
         own = self.probe.body.spheres[self.probe.sphere].radius
-        share = (
-            own / radius
-            if self.probe.other >= 0
-            else min(own / np.sqrt(dot(apart, apart) + 1e-30), 1.0)
+        out[0], out[1], out[2] = step(
+            centre, apart, -own / radius if self.probe.other >= 0 else -1.0
         )
-        out[0], out[1], out[2] = step(centre, apart, -share)
-        return True
 
-    @inline
-    def _is_clear(self, q: Vector, budget: Budget) -> bool:
+    @kernel
+    def is_clear(self, q: Vector) -> bool:
+        """Is q free? If not, the probe says what was hit."""
         self.motion.set(q, q)
         self.probe.prepare_for_points(False)
         self._scan()
-        self._decide_lanes(1, budget)
+        self._decide_lanes(1)
         return not (self.probe.hit or self.always_collides)
 
     @kernel
-    def check_points(self, points: Matrix, free: Flags, budget: Budget) -> None:
+    def check_points(self, points: Matrix, free: Flags) -> None:
         """Test sixteen configurations at a time."""
         require_shape(points, len(free), len(self.low))
         probe, values = self.probe, self.probe.kinematics.values
@@ -128,7 +122,7 @@ class ArmGeometry(Geometry):
                     values[i, lane] = self.motion.value(i, points[first + min(lane, count - 1)])
             probe.kinematics.update()
             probe.scan()
-            self._decide_lanes((1 << count) - 1, budget)
+            self._decide_lanes((1 << count) - 1)
             for lane in range(count):
                 clear = not (probe.hit >> lane & 1 or self.always_collides)
                 free[first + lane] = clear and self.within_limits(points[first + lane])
@@ -186,7 +180,7 @@ class ArmGeometry(Geometry):
             )
             if not self._passes(checker):
                 return False
-            if not delta and self._decide_lanes(ALL_LANES, checker.budget):
+            if not delta and self._decide_lanes(ALL_LANES):
                 return False
         return True
 
@@ -227,10 +221,10 @@ class ArmGeometry(Geometry):
         self.probe.scan()
 
     @inline
-    def _decide_lanes(self, wanted: int, budget: Budget) -> bool:
+    def _decide_lanes(self, wanted: int) -> bool:
         """After a scan of single configurations, let the true shapes decide. Is any lane hit?"""
         if self.probe.close.size:
-            self.narrow.test_lanes(wanted, budget)
+            self.narrow.test_lanes(wanted)
             self.probe.close.clear()
         return self.probe.hit != 0
 

@@ -32,7 +32,8 @@ class Compound(Shape):
         built: list[Core] = vars(self)["_built"]
         if not built:
             pieces, ball = self._pieces()
-            built.append(Core(pieces.low, pieces.high, 0.0, ball, pieces, pieces.tree.origin))
+            low, high, origin = (p.tolist() for p in (pieces.low, pieces.high, pieces.tree.origin))
+            built.append(Core(low, high, 0.0, ball, pieces, origin))
         return built[0]
 
     def _pieces(self) -> tuple[Pieces, float]:

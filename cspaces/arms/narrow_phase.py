@@ -58,7 +58,7 @@ class NarrowPhase(Struct):
         self.probe = probe
 
     @virtual
-    def test_lanes(self, wanted: int, budget: Budget) -> None:
+    def test_lanes(self, wanted: int) -> None:
         """Add to the probe's hits the lanes of its last scan in which solids touch."""
 
     @virtual
@@ -88,14 +88,14 @@ class TrueShapes(NarrowPhase):
         self.body, self.kinematics, self.rests = probe.body, probe.kinematics, rests
         self.proximity, self.cells = Proximity(tolerance), CellStack()
 
-    def test_lanes(self, wanted: int, budget: Budget) -> None:
+    def test_lanes(self, wanted: int) -> None:
         probe = self.probe
         for i in range(probe.close.size):
             pair = probe.close.rows[i]
             left = (pair.near | pair.boxed) & wanted & ~probe.hit
+            self.proximity.forget()
             while left and (probe.all_lanes or not probe.hit):
                 lane, left = lanes.first_lane(left), left & (left - 1)
-                budget.step(_STEPS)
                 is_far = not pair.near >> lane & 1
                 is_apart = is_far or self._is_apart(i, lane, lane, probe.margin, 0.0)
                 if not is_apart or self._is_enclosed(i, lane):
@@ -123,6 +123,7 @@ class TrueShapes(NarrowPhase):
     def lower_gaps(self, i: int, credit: float, out: SingleVector) -> None:
         pair = self.probe.close.rows[i]
         a, b, left = self._solid(pair.a), self._solid(pair.b), pair.near
+        self.proximity.forget()
         while left:
             lane, left = lanes.first_lane(left), left & (left - 1)
             self.proximity.hold(self._pose(i, lane))
@@ -132,6 +133,7 @@ class TrueShapes(NarrowPhase):
     def _stays_apart(self, i: int, motion: Motion, clearance: float, budget: Budget) -> bool:
         probe, rounding = self.probe, self.body.rounding
         speed, turning = self._bound_speed(i, motion.spans)
+        self.proximity.forget()
         while self.cells.size:
             if not budget.claim_states(1):
                 return False

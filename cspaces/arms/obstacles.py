@@ -19,7 +19,7 @@ from pathopt.cspaces.arms.solids.pieces import Pieces
 from pathopt.cspaces.arms.solids.table import PRIMITIVE, Solids
 from pathopt.cspaces.arms.vectors import POINT, POINTS, Point, along_axes, beyond, dot, load, minus
 
-# What is asked of a part and an obstacle. Where they may rest on each other, spheres decide nothing.
+# What is asked of a part and an obstacle. Where one may rest on the other, true shapes decide.
 APART, MAY_TOUCH, MAY_REST = 0, 1, 2
 
 
@@ -227,7 +227,7 @@ class ObstacleSearch(Struct):
         lanes.store(self.lengths, pieces.squared_distances(self.traversal, p, reach, exact, enough))
 
     def offset(self, obstacle: int, p: Point, reach: float) -> Point:
-        """The vector to one point from the nearest point of the obstacle's core, if within reach."""
+        """The vector to one point from the obstacle's core; for pieces, only within reach."""
         solid = self.obstacles.solids.each[obstacle]
         local = vectors.seen_from(p, solid.pose)
         if self.obstacles.has_pieces(obstacle):

@@ -154,12 +154,12 @@ class Probe(Struct):
         return False
 
     def _meets_crowd(self, c: int) -> bool:
-        """Among many small obstacles, each sphere looks up its own: first a few that it must hit."""
+        """Among many small obstacles, each sphere looks up its own: first, any sure hit."""
         cluster, pad = self.place(c), self.reaches[c] - self.body.radii[c]
         for most in (1, len(self.search.found)):
             for s in range(cluster.first, cluster.first + cluster.size):
                 sphere = self.body.spheres[s]
-                reach = max(sphere.inner, np.float32(0.0)) if most == 1 else sphere.radius + pad
+                reach = max(sphere.inner, 0.0) if most == 1 else sphere.radius + pad
                 for i in range(self.search.find_near(self.centres[s], reach, most)):
                     if self._meets_obstacle(c, s, 1, self.search.found[i]):
                         return True
@@ -169,7 +169,7 @@ class Probe(Struct):
     def _meets_obstacle(self, c: int, first: int, count: int, o: int) -> bool:
         """Test some of the cluster's spheres."""
         if self.obstacles.has_pieces(o):
-            return self._meets_pieces(c, np.int64(first), np.int64(count), o)
+            return self._meets_pieces(c, int(first), int(count), o)
         self.place(c)
         obstacles, pad = self.obstacles, self._pad_of(c)
         for s in range(first, first + count):
@@ -200,7 +200,7 @@ class Probe(Struct):
                 hits = self._hit_within(self._inner_radius(s, o))
                 squared = search.to_pieces(o, centre, reach, hits, 0.0 if self.all_lanes else hits)
                 near = _within(squared, reach)
-                if near and self._note_obstacle(c, near, squared, s, o):
+                if near and self._note_obstacle(c, near, lanes.where(near, squared, np.inf), s, o):
                     return True
         return False
 

@@ -80,12 +80,14 @@ class Scene:
     def replacing(self, name: str, shapes: Sequence[Shape]) -> "Scene":
         """With other obstacles in place of those that have this name. The rest keep their names."""
         names, obstacles = self.names, list(self.obstacles)
-        rows = [row for row, own in enumerate(names) if own == name] or [len(names)]
-        if len(shapes) != len(rows):  # so the later ones will have other indices
-            obstacles = [s if s.name else s.named(n) for s, n in zip(obstacles, names, strict=True)]
-        for row in rows[:0:-1]:
-            del obstacles[row]
-        obstacles[rows[0] : rows[0] + 1] = [shape.named(name) for shape in shapes]
+        rows = [row for row, own in enumerate(names) if own == name]
+        if len(shapes) == len(rows):
+            for row, shape in zip(rows, shapes, strict=True):
+                obstacles[row] = shape.named(name)
+        else:  # the others will have other indices
+            pairs = zip(obstacles, names, strict=True)
+            obstacles = [s if s.name else s.named(own) for s, own in pairs if own != name]
+            obstacles += [shape.named(name) for shape in shapes]
         return replace(self, obstacles=obstacles)
 
 

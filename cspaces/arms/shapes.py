@@ -32,6 +32,11 @@ def pose(position: ArrayLike = (0, 0, 0), orientation: ArrayLike = (0, 0, 0, 1))
     return matrix
 
 
+def inverse(matrices: Floats) -> Floats:
+    """Of one 4×4 pose, or of each of many."""
+    return np.asarray(np.linalg.inv(matrices), np.float64)
+
+
 def transform(matrix: Floats, points: Floats) -> Floats:
     """(n, 3) points, moved by one 4×4 matrix; or (m, n, 3), by each of m."""
     return points @ matrix[..., :3, :3].mT + matrix[..., None, :3, 3]

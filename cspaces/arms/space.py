@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Flags, Floats, Matrix, Vector
-from pathopt.core.budget import Budget
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.arms.allowed_pairs import AllowedPairs
 from pathopt.cspaces.arms.always_touching import always_touching
@@ -20,7 +19,7 @@ from pathopt.cspaces.arms.obstacles import Obstacles
 from pathopt.cspaces.arms.rests import DEEPEST, SPARE, find_rests
 from pathopt.cspaces.arms.robot import Robot
 from pathopt.cspaces.arms.scene import Attachment, Scene, as_scene
-from pathopt.cspaces.arms.shapes import Shape, transform
+from pathopt.cspaces.arms.shapes import Shape, inverse, transform
 from pathopt.cspaces.checker import COARSE, FULL, Checker
 from pathopt.cspaces.space import Space
 
@@ -29,7 +28,7 @@ _MOST_MARGIN = 0.002
 _FINEST = 1e-6
 _OF_SPHERES, _OF_TRUE_SHAPES = 10.0, 60.0  # what a motion check costs
 _FEW_TRIALS = 30
-_POINTS_AT_ONCE = 8192  # in one kernel, which Ctrl-C must wait for
+_POINTS_AT_ONCE = 2048  # in one kernel, which Ctrl-C must wait for
 
 
 class ArmSpace(Space):
@@ -92,7 +91,7 @@ class ArmSpace(Space):
         self.held = {name: value for name, value in self._skeleton.held.items() if name in solid}
         self.padding = {p.name: p.cover.padding for p in self._parts if p.cover.padding > 0}
 
-        to_root, rules = np.linalg.inv(self.scene.base), allowed.rules(self._parts)
+        to_root, rules = inverse(self.scene.base), allowed.rules(self._parts)
         obstacles = Obstacles(self.scene.obstacles, to_root, rules, self.scene.margin)
         self._static_contact = static.in_obstacle(self.scene, obstacles) or static.in_itself
         self._geometry = ArmGeometry(
@@ -148,7 +147,7 @@ class ArmSpace(Space):
         placed = first.placed(position, orientation)
         shapes = [
             placed,
-            *(shape.moved(placed.pose @ np.linalg.inv(first.pose)) for shape in others),
+            *(shape.moved(placed.pose @ inverse(first.pose)) for shape in others),
         ]
         return self._edited(self.scene.replacing(name, shapes))
 
@@ -156,7 +155,7 @@ class ArmSpace(Space):
         self, name: str, link: str, q: ArrayLike, *, touching: Collection[str] = ()
     ) -> "ArmSpace":
         """This arm, with the named obstacle fixed to a link as they stand at configuration q."""
-        to_link = np.asarray(np.linalg.inv(self._link_pose(link, q)), np.float64)
+        to_link = inverse(self._link_pose(link, q))
         shapes = [shape.moved(to_link) for shape in self.scene.shapes_of(name)]
         return self._carrying(self.scene.replacing(name, ()), link, shapes, name, touching)
 
@@ -193,7 +192,7 @@ class ArmSpace(Space):
         return twin
 
     def without_own_points(self, q: ArrayLike, *, within: float = 0.01) -> "ArmSpace":
-        """This arm, with what shows itself and its loads removed from the scene's clouds and voxels.
+        """This arm, in a scene whose clouds and voxels no longer show it or its loads.
 
         Args:
             q: its configuration when the camera saw it.
@@ -237,21 +236,21 @@ class ArmSpace(Space):
 
     def contact(self, q: ArrayLike) -> tuple[str, str] | None:
         """The names of a link and of a link or obstacle that it hits; or None if q is free."""
-        return self._find_contact(q)[0]
-
-    def contact_point(self, q: ArrayLike) -> Vector | None:
-        """About where in the world the things that `contact` names meet; None if neither moves."""
-        return self._find_contact(q)[1]
-
-    def _find_contact(self, q: ArrayLike) -> tuple[tuple[str, str] | None, Vector | None]:
-        geometry, point = self._geometry.prepared(), np.empty(3)
-        is_hit = geometry.find_contact(inputs.point("q", q, self.dimension), Budget(), point)
-        if self._static_contact or not is_hit:
-            return self._static_contact, None
+        geometry = self._geometry.prepared()
+        if geometry.is_clear(inputs.point("q", q, self.dimension)) or self._static_contact:
+            return self._static_contact
         probe = geometry.probe
         names = [self._parts[part].name for part in probe.body.spheres["part"]]
         hit = names[probe.other] if probe.other >= 0 else self.scene.names[-1 - probe.other]
-        return (names[probe.sphere], hit), transform(self.scene.base, point[None])[0]
+        return names[probe.sphere], hit
+
+    def contact_point(self, q: ArrayLike) -> Vector | None:
+        """About where in the world the things that `contact` names meet, if one of them moves."""
+        geometry, point = self._geometry.prepared(), np.empty((1, 3))
+        if geometry.is_clear(inputs.point("q", q, self.dimension)) or self._static_contact:
+            return None
+        geometry.locate_contact(point[0])
+        return np.asarray(transform(self.scene.base, point)[0])
 
     def _describe_invalid(self, q: Vector) -> str:
         if not self.geometry.within_limits(q):
@@ -277,7 +276,7 @@ class ArmSpace(Space):
         assert isinstance(checker.geometry, ArmGeometry)
         for first in range(0, len(points), _POINTS_AT_ONCE):
             rows = slice(first, first + _POINTS_AT_ONCE)
-            checker.geometry.check_points(points[rows], free[rows], checker.budget)
+            checker.geometry.check_points(points[rows], free[rows])
 
     def _check_motions(self, checker: Checker, starts: Matrix, ends: Matrix, free: Flags) -> None:
         kind = FULL if self.resolution is None else COARSE

@@ -46,7 +46,7 @@ def numbers(points: Any) -> Floats:
     """(…) records of points as (…, 3) numbers; or of frames, as (…, 4, 3)."""
     if points.dtype == FRAME:
         return np.array(points)[..., None].view(np.float64).reshape(*points.shape, 4, 3)
-    return np.array(points)[..., None].view(points.dtype["x"]).astype(np.float64)
+    return np.asarray(np.array(points)[..., None].view(points.dtype["x"]), np.float64)
 
 
 def frame_records(poses: Floats) -> Any:

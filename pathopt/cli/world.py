@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from pathopt.cspaces.arms import Shape
 
 SPACE_HELP = (
-    "A scene, GeoJSON, WKT, a ROS map's YAML, a Moving AI map, a URDF or a xacro; - for standard input. "
-    "Give several, and all count."
+    "A scene, GeoJSON, WKT, a ROS map's YAML, a Moving AI map, a URDF or a xacro; - for standard "
+    "input. Give several, and all count."
 )
 _Texts = list[str] | None
 

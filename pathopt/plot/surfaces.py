@@ -49,4 +49,4 @@ def _surface(shape: Shape, largest: float) -> tuple[Matrix, IndexMatrix]:
     assert isinstance(shape, Primitive)
     x, y, z = np.clip(shape.rounded_box.half, 1e-6, largest).tolist()
     points = outline_points(shape.rounded_box._replace(half=(x, y, z)))
-    return points, ConvexHull(points, qhull_options="QJ").simplices
+    return points, ConvexHull(points, qhull_options="QJ").simplices.astype(np.int64)

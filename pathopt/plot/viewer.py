@@ -86,6 +86,7 @@ class View:
             pass
 
     def close(self) -> None:
+        """Stop serving."""
         if not self._closed.is_set():
             self._closed.set()
             with redirect_stdout(StringIO()):

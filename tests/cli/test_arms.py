@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pypcd4
 import pytest
 from PIL import Image
 
@@ -58,3 +59,15 @@ def test_bad_input(run, options, message):
     code, _, errors = run("plan", URDF, *ARM, *ends, *options)
     assert code == 2
     assert message in errors
+
+
+def test_a_cloud_is_scaled_placed_and_cleared_of_the_arm(run):
+    hand = shelf().link_poses(START)["hand"][0, :3, 3]
+    points = 1000 * (np.array([hand, (0, -0.9, 0.9)]) - (0, 0, 1))
+    pypcd4.PointCloud.from_xyz_points(points).save("camera.pcd")
+    cloud = ["--scene", "camera.pcd", "--scene-scale", 0.001, "--move", "camera=0,0,1"]
+    code, _, errors = run("plan", URDF, *ARM, *ENDS, *cloud)
+    assert (code, "hits 'camera'" in errors) == (2, True)
+    assert run("plan", URDF, *ARM, *ENDS, *cloud, "--seen-at", *START)[0] == 0
+    assert "3 or 7 numbers" in run("plan", URDF, *ENDS, "--move", "camera=1")[2]
+    assert "does not end in .xacro" in run("plan", URDF, *ENDS, "--xacro", "a:=1")[2]

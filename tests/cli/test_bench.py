@@ -1,4 +1,5 @@
 import csv
+import importlib.metadata
 import json
 from pathlib import Path
 
@@ -55,6 +56,8 @@ def test_maps_are_smoothed_and_judged(run, data):
 
 
 def test_arms_agree_with_vamp_and_beat_its_length(run, data):
+    if not any(importlib.metadata.distributions(name="example-robot-data")):
+        pytest.skip("example-robot-data is not installed")
     assert run("bench", "arms")[0] == 2
     assert run("bench", "arms", "--quick", "--data", data)[0] == 0
     for row in read("arms-agreement.csv"):
@@ -64,6 +67,15 @@ def test_arms_agree_with_vamp_and_beat_its_length(run, data):
     assert [row["Collide"] for row in ours] == ["0"] * 3
     assert all(float(row["Ratio"]) < 0.97 for row in ours[:2])
     assert [row["Solved"] for row in read("arms-speed.csv")] == ["7 of 7"] * 3
+    faults = {
+        "verdicts": ("Missed", "Refused", "Collide"),
+        "mesh-panda": ("Collide",),
+        "clouds": ("Touch a point",),
+        "pick-and-place": ("Sinks", "Collide"),
+    }
+    for table, columns in faults.items():
+        rows = [row for row in read(f"arms-{table}.csv") if "VAMP" not in row.get("Robot", "")]
+        assert {row[column] for row in rows for column in columns} == {"0"}
 
 
 def test_vehicles_are_sound_and_near_the_least_cost(run, data):

@@ -15,6 +15,7 @@ PAGES = [
     "trajectories",
     "vehicles",
     "arms",
+    "arm-scenes",
     "pomdps",
     "factored",
     "continuous",

@@ -39,9 +39,10 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("name", SHAPES)
-def test_spheres_contain_the_shape_and_stick_out_as_stated(name):
+@pytest.mark.parametrize("tolerance", [TOLERANCE, None])
+def test_spheres_contain_the_shape_and_stick_out_as_stated(name, tolerance):
     (shape, distance), rng = SHAPES[name], np.random.default_rng(0)
-    centres, radii, padding = cover([shape], TOLERANCE)
+    centres, radii, inner, _, padding = cover([shape], tolerance)
     # Rounding puts many points on faces, edges and corners.
     points = (rng.uniform(-0.14, 0.14, (400_000, 3)) / 0.005).round() * 0.005
     inside = points[distance(points) < 1e-12]
@@ -50,24 +51,28 @@ def test_spheres_contain_the_shape_and_stick_out_as_stated(name):
 
     directions = rng.normal(size=(500, 1, 3))
     skin = centres + radii[:, None] * directions / np.linalg.norm(directions, axis=2)[..., None]
-    assert padding / 2 < distance(skin.reshape(-1, 3)).max() <= padding < 1.5 * TOLERANCE
+    assert padding / 2 < distance(skin.reshape(-1, 3)).max() <= padding
+    assert tolerance is None or padding < 1.5 * tolerance
+    cores = (centres + (skin - centres) * (inner / radii)[:, None])[:, inner > 0]
+    assert distance(cores.reshape(-1, 3)).max(initial=0) < 1e-6
 
 
 def test_a_mesh_with_a_hole_is_covered_on_its_surface():
     triangles = box_triangles((0.1, 0.1, 0.1))[2:]
-    centres, radii, _ = cover([Mesh(triangles, position=(1, 0, 0))], TOLERANCE)
+    centres, radii, *_ = cover([Mesh(triangles, position=(1, 0, 0))], TOLERANCE)
     weights = np.random.default_rng(0).dirichlet([0.3] * 3, 2000)
     points = (weights @ triangles).reshape(-1, 3) + np.array([1, 0, 0])
     assert ((cdist(points, centres) - radii).min(axis=1) <= 0).all()
 
 
-def test_the_user_is_told_of_padding(caplog):
-    links = {"post": [], "rod": [Box((0.1, 0.1, 0.1), position=(1, 0, 0))]}
-    wall = Sphere(1, position=(2.052, 0, 0), name="wall")
-    space = ArmSpace(Robot("block", links, pointer().joints), [wall], tolerance=0.02)
-    millimetres = f"{1000 * space.padding['rod']:.1f} mm"
-    assert millimetres in caplog.text
-    assert millimetres in repr(space)
-    assert f"'rod' hits 'wall', once padded by up to {millimetres}" in space.describe_invalid(
-        np.zeros(1)
+@pytest.mark.parametrize("tolerance", [0.005, 0.03])
+def test_the_tolerance_changes_the_padding_but_no_verdict(tolerance):
+    robot = Robot(
+        "block", {"post": [], "rod": [Box((0.1,) * 3, position=(1, 0, 0))]}, pointer().joints
     )
+    near, touching = (
+        ArmSpace(robot, [Sphere(1, position=(x, 0, 0))], tolerance=tolerance)
+        for x in (2.0501, 2.05)
+    )
+    assert tolerance / 2 < near.padding["rod"] < 1.5 * tolerance
+    assert (near.valid([0])[0], touching.valid([0])[0]) == (True, False)

@@ -6,7 +6,6 @@ import trimesh
 import yourdfpy
 
 from pathopt import PathoptError, load_path, load_space, smooth
-from pathopt.cspaces.arms import Box, Sphere
 from pathopt.experiments.examples import heron
 from pathopt.formats import load_arm, load_robot
 
@@ -260,9 +259,3 @@ def test_a_mesh_is_never_taken_from_another_package(manifest, also, found):
     else:
         with pytest.raises(PathoptError, match="cannot find the collision mesh"):
             load_robot("own/urdf/a.urdf")
-
-
-def test_the_padding_is_announced_once(caplog):
-    space = arm(URDF.replace('<sphere radius="0.01"/>', '<box size="0.1 0.1 0.1"/>'))
-    space.attach("rod", Box((0.1, 0.1, 0.1))).attach("rod", Sphere(0.1))
-    assert caplog.text.count("Covered shapes") == 1

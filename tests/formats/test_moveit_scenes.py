@@ -59,12 +59,12 @@ def test_scenes(scene, expected):
 @pytest.mark.parametrize(
     ("scene", "message"),
     [
-        (SCENE.replace("cylinder", "cone"), "line 3.*'cone'"),
+        (SCENE.replace("cylinder", "prism"), "line 3.*'prism'"),
         (SCENE.replace("0.4, 0.1", "0.4"), r"\[height, radius\]"),
         (SCENE.replace("0, 0, 0, 1", "0, 0, 90, 0"), "unit quaternion"),
         (SCENE.replace("collision_objects", "colision_objects"), "unknown key"),
         (SCENE + "      planes: [{coef: [0, 0, 1, 0]}]", "planes"),
-        (SCENE + "      meshes: [{vertices: [[0, 0, 0]]}]", "meshes"),
+        (SCENE + "      meshes: [{vertices: [[0, 0, 0]]}]", "a mesh needs triangles"),
         (SCENE + "      operation: 1", "must be added"),
         (SCENE + "      header: {frame_id: camera}", "'camera'"),
         (SCENE + "      header: {frame_id: rod}", "does not give 'turn'"),
@@ -144,7 +144,10 @@ def test_more_scenes(scene, expected):
     ("scene", "message"),
     [
         (TEXT.format("", "")[:-2], "cut short"),
-        (TEXT.format("", "").replace("cylinder", "mesh"), "line 4: 'a can' has a mesh"),
+        (
+            TEXT.format("", "").replace("cylinder", "octree"),
+            "line 4: 'a can' has the shape 'octree'",
+        ),
         (TEXT.format("", "0\nbox\n"), "more than its counts say"),
         (SCENE + "      header: {frame_id: can}", "rests on itself"),
         (SCENE + "---\n" + BESIDE, "holds 2 messages"),

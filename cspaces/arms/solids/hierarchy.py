@@ -20,7 +20,9 @@ BOX = np.dtype([("low", POINT), ("high", POINT)])
 _BITS_AN_AXIS, _INDEX_BITS = 13, 24
 MOST_ITEMS = 1 << _INDEX_BITS
 _CELLS = 1 << _BITS_AN_AXIS
-_SPREAD = sum((np.arange(_CELLS) >> bit & 1) << 3 * bit for bit in range(_BITS_AN_AXIS))
+_SPREAD = np.sum(
+    [(np.arange(_CELLS) >> bit & 1) << 3 * bit for bit in range(_BITS_AN_AXIS)], axis=0
+)
 
 _FANOUT, _IN_A_LEAF = 8, 16
 STACK_SIZE = 64 * _FANOUT  # each level takes at least one bit of the keys
@@ -45,7 +47,7 @@ class Hierarchy(Struct):
         sample = np.sort(lows[:: len(lows) // _SAMPLE + 1], axis=0)
         outliers = _OUTLIERS * len(sample) // _SAMPLE
         low, high = sample[outliers], sample[-1 - outliers]
-        middle, side = (low + high) / 2, 3 * (high - low).max() + 1e-9
+        middle, side = sample[len(sample) // 2], 4 * (high - low).max() + 1e-9
         self.origin = middle if origin is None else origin
         self.root, self._keys = len(lows), np.empty(len(lows), np.int64)
         _encode(lows, highs, middle - side / 2, _CELLS / side, _SPREAD, self._keys)

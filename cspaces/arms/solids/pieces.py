@@ -105,16 +105,16 @@ class Pieces(Struct):
         """From sixteen points to the nearest pieces, or reach² where none is within reach.
 
         A distance beyond ``exact_within`` may be that of any piece within reach. The search ends
-        as soon as one is less than ``enough``.
+        as soon as one within reach is less than ``enough``.
         """
         beyond_reach = nearest = bound = reach * reach
         search.start(self.tree)
         piece = search.next_near(self.tree, p, bound)
         while piece >= 0:
             nearest = lanes.minimum(self.squared_distance(piece, p), nearest)
-            if nearest < enough * enough:
-                break
             found = nearest < beyond_reach
+            if found & (nearest < enough * enough):
+                break
             bound = lanes.where(found, lanes.minimum(nearest, exact_within**2), beyond_reach)
             piece = search.next_near(self.tree, p, bound)
         return nearest

@@ -68,6 +68,7 @@ class Proximity(Struct):
     poses: Annotated[Any, layout(FRAME)]  # of a: the first, and the last
     moves: bool
     apart: Annotated[Any, layout(DOUBLE_POINT)]  # the last direction that led from b to a
+    is_warm: bool  # there has been such a direction
     extent: float  # how far along that the last of a's convex sets begins, or else −∞
     stack: Annotated[Any, layout(_ENTRIES)]
     size: int
@@ -76,7 +77,7 @@ class Proximity(Struct):
     def __init__(self, tolerance: float) -> None:
         self.tolerance, self.search = tolerance, Traversal()
         self.poses, self.apart = np.zeros(2, FRAME), np.zeros(1, DOUBLE_POINT)
-        self.stack, self.apart["z"] = np.empty(2 * STACK_SIZE, _ENTRIES), 1.0
+        self.stack = np.empty(2 * STACK_SIZE, _ENTRIES)
 
     def between(
         self, ones: Solids, a: int, others: Solids, b: int, pose: Matrix, far: float
@@ -88,9 +89,15 @@ class Proximity(Struct):
     def _between(
         self, ones: Solids, a: int, others: Solids, b: int, pose: Any, far: float
     ) -> float:
+        self.forget()
         self.hold(relative(composed(pose[0], ones.each[a].pose), others.each[b].pose))
         gap = self.gap(ones.solid(a), others.solid(b), 0.0, far)
         return 0.0 if gap <= 0.0 or self.is_enclosed(ones.solid(a), others.solid(b)) else gap
+
+    @inline
+    def forget(self) -> None:
+        """Start on another pair. Its gaps then do not depend on what was tested before."""
+        self.is_warm = False
 
     @inline
     def hold(self, pose: Axes) -> None:
@@ -117,7 +124,7 @@ class Proximity(Struct):
             i, j = self._pop()
             one, other = _convex(a, i), _convex(b, j)
             # The plane that has just parted two nodes often parts the siblings of one as well.
-            if i == last and self._beyond_plane(other) >= far + balls:
+            if i == last and self.is_warm and self._beyond_plane(other) >= far + balls:
                 continue
             are_pieces, last = _is_piece(a, i) and _is_piece(b, j), i
             gap = self._convex_gap(one, other, (near if are_pieces else far) + balls, far + balls)
@@ -191,14 +198,16 @@ class Proximity(Struct):
         low, high = clamped(step(centre, ones, -radius), b), clamped(step(centre, ones, radius), b)
         b = _Convex(low, high, b.disc, b.pieces, b.first, b.size)
 
-        direction = double(self.apart[0])
+        direction = (
+            double(self.apart[0]) if self.is_warm else _unit(minus(centre, midpoint(low, high)))
+        )
         nearest = simplex.vertex(direction)
         for steps in range(_MOST_STEPS):
             start = self._swept_support(a, scaled(direction, -1.0))
             w = minus(start, _support(b, direction))
             if dot(w, direction) > max(lower, 0.0):
                 write(self.apart[0], direction)
-                self.extent = dot(start, direction)
+                self.extent, self.is_warm = dot(start, direction), True
             lower = max(lower, dot(w, direction))
             if lower >= far:
                 break
@@ -279,3 +288,9 @@ def _width(convex: _Convex) -> float:
 @inline
 def _length(a: Point, b: Point) -> float:
     return math.sqrt(squared_distance(a, b))
+
+
+@inline
+def _unit(d: Point) -> Point:
+    length = math.sqrt(dot(d, d))
+    return scaled(d, 1.0 / length) if length > 0.0 else Point(0.0, 0.0, 1.0)

@@ -8,12 +8,13 @@ So a point is inside the mesh if that is not 0, whichever way the triangles face
 shells overlap.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy  # which loads sparse only once it is used
+from numpy.typing import NDArray
 
-from pathopt.core.arrays import Blocks, IndexMatrix, Indices, Matrix, Vector
+from pathopt.core.arrays import Blocks, Flags, IndexMatrix, Indices, Matrix
 
 _GRID = 1 << 20  # vertices in one cell of so fine a grid are the same
 _MOST_CAVITIES = 1000
@@ -37,7 +38,7 @@ def find_shells(triangles: Blocks) -> Shells:
     labels = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
     _, firsts, shells = np.unique(labels[: len(triangles)], return_index=True, return_inverse=True)
 
-    def has_edge_with(flaw: Vector) -> Vector:
+    def has_edge_with(flaw: NDArray[Any]) -> Flags:
         return np.bincount(shells[faces], flaw[edges] * (starts != ends)) > 0
 
     is_open = has_edge_with(np.bincount(edges) % 2)
@@ -55,7 +56,7 @@ def _vertex_numbers(triangles: Blocks) -> IndexMatrix:
     return np.unique(names, return_inverse=True)[1].reshape(-1, 3)
 
 
-def _hollow_out(keys: Indices, volumes: Vector, triangles: Blocks, shells: Indices) -> None:
+def _hollow_out(keys: Indices, volumes: NDArray[Any], triangles: Blocks, shells: Indices) -> None:
     """A shell that faces inward is a cavity in the least one round it, so takes that one's key."""
     inward = np.flatnonzero(volumes < 0)
     if not (len(inward) and (volumes > 0).any()):

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from pathopt.core.arrays import Floats, Matrix, Vector
 from pathopt.cspaces.arms import ArmSpace, Box, Capsule, Cylinder, Sphere
-from pathopt.cspaces.arms.shapes import Primitive
+from pathopt.cspaces.arms.shapes import Shape
 
 POINTS_A_UNIT = 640
 
@@ -47,13 +47,13 @@ def clearances(space: ArmSpace, configurations: Matrix) -> Vector:
     return gaps
 
 
-def _distances(points: Floats, shape: Primitive) -> Floats:
+def _distances(points: Floats, shape: Shape) -> Floats:
     rotation, position = shape.pose[:3, :3], shape.pose[:3, 3]
     local = np.abs(rotation.T @ points.reshape(-1, 3).T - (position @ rotation)[:, None])
     return _local_distances(local, shape).reshape(points.shape[:-1])
 
 
-def _local_distances(columns: Matrix, shape: Primitive) -> Vector:
+def _local_distances(columns: Matrix, shape: Shape) -> Vector:
     if isinstance(shape, Sphere):
         return _norms(*columns) - shape.radius
     if isinstance(shape, Box):

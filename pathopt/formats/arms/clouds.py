@@ -52,7 +52,7 @@ def _tidied(data: bytes) -> bytes:
 
 def _pcd(data: bytes) -> Any:
     cloud = require("pypcd4", extra="arms").PointCloud.from_fileobj(io.BytesIO(data))
-    table = np.atleast_1d(cloud.pc_data)
+    table: Any = np.atleast_1d(cloud.pc_data)
     fields = {name.lower(): name for name in table.dtype.names}
     if not fields.keys() >= {*"xyz"}:
         raise PathoptError(f"needs the fields x, y and z, but has {', '.join(cloud.fields)}")

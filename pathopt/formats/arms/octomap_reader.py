@@ -16,12 +16,11 @@ def main() -> None:
     data = sys.stdin.buffer.read()
     header = dict(re.findall(rb"(?m)^(id|size) (\w+)", data.partition(b"\ndata")[0]))
     is_binary = b"binary" in data.partition(b"\n")[0]
-    has_colours = header[b"id"] == b"ColorOcTree" and not is_binary
-    tree = (octomap.ColorOcTree if has_colours else octomap.OcTree)(1.0)
     if is_binary:
-        is_read = tree.readBinary(data)
+        is_read = (tree := octomap.OcTree(1.0)).readBinary(data)
     else:
-        tree, is_read = tree.read(data), True
+        kind = octomap.ColorOcTree if header[b"id"] == b"ColorOcTree" else octomap.OcTree
+        tree, is_read = kind.read(data), True
     if not is_read or tree.size() != int(header[b"size"]):
         sys.exit("the tree is damaged")
     leaves = tree.begin_leafs()

@@ -14,7 +14,7 @@ from pathopt.core.extras import require
 from pathopt.core.progress import Track
 from pathopt.core.tables import Row, Table
 from pathopt.cspaces.arms import ArmSpace, PointCloud, Shape, Sphere
-from pathopt.cspaces.arms.shapes import transform
+from pathopt.cspaces.arms.shapes import inverse, transform
 from pathopt.experiments.benchmarks.arms.problems import ProblemSet, RecordedProblem
 from pathopt.experiments.benchmarks.arms.real_scenes.fcl_judge import POINTS_A_UNIT, along
 from pathopt.experiments.benchmarks.arms.real_scenes.timing import plan_and_smooth
@@ -38,7 +38,7 @@ def run(problems: ProblemSet, track: Track, *, quick: bool) -> Table:
     cases = [case for (_, index), case in problems.problems.items() if index <= _EACH]
     arms = {"spheres": ArmSpace(problems.robot), "meshes": VENDORS["panda"].load()}
     rows = [
-        {"Robot": name} | _row(arm, cases, each, track, 1 if quick else 3)
+        {"Robot": name, **_row(arm, cases, each, track, 1 if quick else 3)}
         for name, arm in arms.items()
         for each in ((_USUAL // 10,) if quick else (_USUAL, _MANY))
     ]
@@ -102,14 +102,14 @@ def touches_a_point(arm: ArmSpace, path: Matrix, points: Matrix, radius: float) 
 def _touches(shape: Shape, poses: Floats, tree: KDTree, radius: float) -> bool:
     if isinstance(shape, Sphere):
         reach = shape.radius + radius
-        return bool(tree.query(poses[:, :3, 3], distance_upper_bound=reach)[0].min() < reach)
+        return bool(np.min(tree.query(poses[:, :3, 3], distance_upper_bound=reach)[0]) < reach)
     mesh = as_trimesh(shape)
     planes, (low, high) = ConvexHull(mesh.vertices).equations, mesh.bounds
     for some in np.array_split(poses, -(-len(poses) // _AT_ONCE)):
         centres = transform(some, np.array([(low + high) / 2]))[:, 0]
         reach = np.linalg.norm(high - low) / 2 + np.linalg.norm(centres - centres[0], axis=1).max()
         near = tree.data[tree.query_ball_point(centres[0], reach + radius)]
-        local = transform(np.linalg.inv(some), near).reshape(-1, 3)
+        local = transform(inverse(some), near).reshape(-1, 3)
         local = local[((local > low - radius) & (local < high + radius)).all(axis=1)]
         heights = (local @ planes[:, :3].T + planes[:, 3]).max(axis=1)
         if (heights < 0).any():

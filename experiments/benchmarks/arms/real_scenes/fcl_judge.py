@@ -14,7 +14,7 @@ import numpy as np
 from pathopt.core.arrays import Flags, Floats, Matrix, Vector
 from pathopt.core.extras import require
 from pathopt.cspaces.arms import ArmSpace, Box, Capsule, Cylinder, Mesh, Shape, Sphere
-from pathopt.cspaces.arms.shapes import transform
+from pathopt.cspaces.arms.shapes import inverse, transform
 from pathopt.experiments.benchmarks.arms.real_scenes.vendors import as_trimesh
 
 POINTS_A_UNIT = 320
@@ -147,7 +147,7 @@ def _holds(outer: _Thing, inner: _Thing) -> bool:
         return False
     is_mesh = isinstance(inner.shape, Mesh)
     seeds = [shell.vertices[0] for shell in _shells(inner.shape)] if is_mesh else [np.zeros(3)]
-    points = transform(np.linalg.solve(_pose(outer), _pose(inner)), np.array(seeds))
+    points = transform(inverse(_pose(outer)) @ _pose(inner), np.array(seeds))
     return any(s.is_watertight and s.contains(points).any() for s in _shells(outer.shape))
 
 

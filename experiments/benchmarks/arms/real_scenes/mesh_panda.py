@@ -21,16 +21,16 @@ from pathopt.experiments.measurement import seconds, take_turns
 
 def run(problems: ProblemSet, track: Track, *, quick: bool) -> Table:
     arm, recorded = VENDORS["panda"].load(), list(problems.problems.values())
-    kinds = {
+    kinds: dict[str, list[tuple[Sequence[Shape], Matrix]]] = {
         "boxes and cylinders": [(p.obstacles, p.ends) for p in recorded],
         "meshes": [([*map(as_mesh, p.obstacles)], p.ends) for p in recorded],
     }
     rounds = 1 if quick else 3
-    rows = [{"Obstacles": kind} | _row(arm, kinds[kind], track, rounds) for kind in kinds]
+    rows = [{"Obstacles": kind, **_row(arm, kinds[kind], track, rounds)} for kind in kinds]
     note = (
-        "Problems count if their ends are free for the true meshes. ms is the median from the "
+        "Problems count if their ends are free for the meshes. ms is the median from the "
         f"obstacles to a smoothed path, on a new space each time, over {rounds} seeds. Paths are "
-        f"judged at {POINTS_A_UNIT} points a unit. The last columns are median µs for a unit of the "
+        f"judged at {POINTS_A_UNIT} points a unit. The last columns are median µs a unit of the "
         "smoothed paths, which graze obstacles: our proof, and python-fcl at 32 points. It is "
         "given the links' poses, and only the pairs whose bounding spheres meet."
     )

@@ -42,7 +42,7 @@ def run(track: Track, *, quick: bool) -> Table:
     arm, trials = VENDORS["panda"].load(), 1 if quick else _TRIALS
     places = {"table": _on_the_table, "bin": _in_a_bin, "shelf": _on_a_shelf}
     rows = [
-        {"From": name} | _row(arm, places[name], trials) for name in track([*places], "Picking")
+        {"From": name, **_row(arm, places[name], trials)} for name in track([*places], "Picking")
     ]
     note = (
         "The box rests exactly on its support at both ends. A job is three paths: from home to the "
@@ -115,8 +115,9 @@ def _reach(space: ArmSpace, hand: Matrix, rng: np.random.Generator) -> Vector | 
     def error(q: Vector) -> Vector:
         return np.asarray(space.link_poses(q)[_HAND][0] - hand)[:3].ravel()
 
+    low, high = space.bounds.T
     for guess in (_HOME, *space.sample(rng, _RESTARTS)):
-        found = least_squares(error, guess, bounds=space.bounds.T, gtol=1e-14, max_nfev=60)
+        found = least_squares(error, guess, bounds=(low, high), gtol=1e-14, max_nfev=60)
         if np.abs(found.fun).max() < 1e-7 and space.valid(found.x)[0]:
             return np.asarray(found.x)
     return None

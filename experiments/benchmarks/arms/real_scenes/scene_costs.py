@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from pathopt.core.arrays import Matrix
 from pathopt.core.progress import Track
 from pathopt.core.tables import Row, Table
 from pathopt.cspaces.arms import ArmSpace, Box, Mesh, PointCloud, Shape
@@ -21,13 +22,13 @@ def run(track: Track, *, quick: bool) -> Table:
     kinds = {"boxes": _boxes, "triangles": _triangles, "points": _points}
     jobs = [(kind, count) for kind in kinds for count in counts]
     rows = [
-        {"Pieces": kind, "Count": count} | _row(arm.with_scene(kinds[kind](count)))
+        {"Pieces": kind, "Count": count, **_row(arm.with_scene(kinds[kind](count)))}
         for kind, count in track(jobs, "Timing scenes")
     ]
     note = (
         f"The Panda's meshes, with pieces scattered on a patch of a sphere {_SHELL:g} m round the "
         "shoulder; the more there are, the smaller. Triangles are one mesh, and points one cloud. A "
-        "check is of a random motion of 0.5 rad, in mean µs. Changes of the scene are in median ms."
+        "check is of a random motion of 0.5 rad, in mean µs. Changes of scene are in median ms."
     )
     return Table("Checks and changes of scene", rows, note)
 
@@ -48,7 +49,7 @@ def _row(space: ArmSpace) -> Row:
     return {name: round(1e3 * taken, 1) for name, taken in times.items()}
 
 
-def _scatter(count: int) -> tuple[np.ndarray, float]:
+def _scatter(count: int) -> tuple[Matrix, float]:
     """Places on the patch, and the size of a piece at each."""
     directions = np.random.default_rng(0).uniform((1, -1, -0.5), (1, 1, 1), (count, 3))
     units = directions / np.linalg.norm(directions, axis=1, keepdims=True)

@@ -49,7 +49,7 @@ def robots_folder() -> Path:
 
 
 def cluttered(arm: ArmSpace, rng: np.random.Generator) -> ArmSpace:
-    """The arm among rings, pipes, bowls and open bins, all concave, which keep clear of its base."""
+    """The arm among rings, pipes, bowls and open bins, which keep clear of its base."""
     make, span = require("trimesh", extra="arms").creation, arm.robot.span
     bowl = [(0, 0), (0.6, 0), (1, 0.7), (0.95, 0.7), (0.57, 0.05), (0, 0.05)]
     bin_ = make.box((2, 1.5, 1))

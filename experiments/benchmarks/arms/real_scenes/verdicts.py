@@ -31,7 +31,7 @@ def run(track: Track, *, quick: bool) -> Table:
     names = list(VENDORS)[: 1 if quick else None]
     loads = {} if quick else _times_to_load(track)
     rows = [
-        row | {"Load (s)": loads.get(name, "")}
+        {**row, "Load (s)": loads.get(name, "")}
         for name in track(names, "Judging vendors' arms")
         for row in _rows(name, 1 if quick else _SCENES)
     ]
@@ -39,7 +39,7 @@ def run(track: Track, *, quick: bool) -> Table:
         f"Configurations are uniform, {_CONFIGURATIONS:,} in each scene. Missed: we pass it, and "
         "python-fcl finds a collision. Refused: we fail it, and it has 1 mm to spare. Paths join "
         f"free configurations that do not see each other, and are judged at {POINTS_A_UNIT} points "
-        "a unit; ms is the median to plan and smooth. Load is from the files to a first check, with "
+        "a unit; ms is the median to plan and smooth. Load is from files to a first check, with "
         "nothing cached for that robot."
     )
     return Table("Vendors' arms", rows, note)
@@ -58,7 +58,7 @@ def _rows(name: str, scenes: int) -> Iterator[Row]:
             faults = sum(judge.collides(path) for path, _ in runs)
             counts += free.sum(), (free & collides).sum(), refused, faults
             times += [taken for _, taken in runs]
-        row: Row = {"Robot": name, "Scene": kind, "Configurations": scenes * _CONFIGURATIONS}
+        row = {"Robot": name, "Scene": kind, "Configurations": scenes * _CONFIGURATIONS}
         row |= dict(zip(("Free", "Missed", "Refused", "Collide"), counts.tolist(), strict=True))
         yield row | {"Paths": len(times), "ms": round(1e3 * median(times), 1)}
 

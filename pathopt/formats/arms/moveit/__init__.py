@@ -13,6 +13,7 @@ from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces.arms import Attachment, Robot, Scene, Shape
 from pathopt.cspaces.arms.robot import Pair
+from pathopt.cspaces.arms.shapes import inverse
 from pathopt.formats import documents, source
 from pathopt.formats.arms.moveit import scene_text, schema, shapes
 from pathopt.formats.arms.moveit.frames import Frames
@@ -150,7 +151,7 @@ def _attachment(
     frame = np.eye(4)
 
     def to_link() -> Matrix:
-        return np.asarray(np.linalg.inv(frames.find(link)), np.float64)
+        return inverse(frames.find(link))
 
     if body.header.frame_id.lstrip("/") not in ("", link):
         frame = to_link() @ frames.find(body.header.frame_id)

@@ -37,7 +37,9 @@ def _object(lines: list[tuple[int, str]]) -> dict[str, Any]:
     body: dict[str, Any] = {"id": name, "pose": words.pose() if has_pose else None}
     for _ in range(words.count()):
         if (kind := words.next().lower()) not in _FIELDS:
-            raise words.fault(f"{name!r} has a {kind}; only {', '.join(_FIELDS)} are supported")
+            raise words.fault(
+                f"{name!r} has the shape {kind!r}; only {', '.join(_FIELDS)} are supported"
+            )
         shapes, poses = _FIELDS[kind]
         body.setdefault(shapes, []).append(_shape(kind, words))
         body.setdefault(poses, []).append(words.pose())

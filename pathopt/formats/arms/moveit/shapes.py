@@ -68,7 +68,7 @@ def _primitive(primitive: schema.SolidPrimitive) -> Shape:
 
 
 def _mesh(mesh: schema.Mesh) -> Shape:
-    if any(len(row) != 3 for row in (*mesh.vertices, *mesh.triangles)) or not mesh.triangles:
+    if {*map(len, mesh.vertices)} != {3} or {*map(len, mesh.triangles)} != {3}:
         raise PathoptError("a mesh needs triangles of three vertices, each of three numbers")
     if not all(0 <= corner < len(mesh.vertices) for row in mesh.triangles for corner in row):
         raise PathoptError(
