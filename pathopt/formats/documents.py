@@ -123,6 +123,8 @@ def fault(text: str, where: Sequence[str | int], cause: str) -> PathoptError:
         if 0 < len(text) <= _LARGEST_YAML:
             node: Any = next(yaml.compose_all(text.replace("\t", " "), _LOADER))  # JSON is YAML too
             for step in where:
+                if isinstance(step, int) and isinstance(node, yaml.MappingNode):
+                    break  # it was turned into a list, as {x: 1, y: 2} is
                 if isinstance(step, int):
                     mark = node = node.value[step]
                 else:

@@ -60,6 +60,7 @@ def test_scenes(scene, expected):
     ("scene", "message"),
     [
         (SCENE.replace("cylinder", "prism"), "line 3.*'prism'"),
+        (SCENE.replace("[1, 0, 0]", "{x: 1, y: 0, z: }"), r"line 5: .*position\[2\]"),
         (SCENE.replace("0.4, 0.1", "0.4"), r"\[height, radius\]"),
         (SCENE.replace("0, 0, 0, 1", "0, 0, 90, 0"), "unit quaternion"),
         (SCENE.replace("collision_objects", "colision_objects"), "unknown key"),

@@ -119,7 +119,7 @@ def test_files_of_every_kind_make_one_scene():
 
 
 def a_tree():
-    """A block of 8 cells, which is stored as one; a lone cell; and some that are known to be free."""
+    """A block of 8 cells, which is stored as one; a lone cell; and a free one."""
     tree = octomap.OcTree(0.125)
     for cell in [*(np.array(c) + (8, 0, 0) for c in np.ndindex(2, 2, 2)), (-1, 7, 0)]:  # noqa: RUF005
         tree.updateNode((np.array(cell) + 0.5) * 0.125, True)
@@ -211,7 +211,9 @@ ROD = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro">
   <xacro:macro name="rod" params="length">
     <link name="rod"><collision><origin xyz="${length} 0 0"/>
       <geometry><mesh filename="file://$(find kit)/tip.stl"/></geometry></collision></link>
-    <joint name="turn" type="continuous"><parent link="post"/><child link="rod"/><axis xyz="0 0 1"/></joint>
+    <joint name="turn" type="continuous">
+      <parent link="post"/><child link="rod"/><axis xyz="0 0 1"/>
+    </joint>
   </xacro:macro>
 </robot>
 """

@@ -27,8 +27,8 @@ def run(track: Track, *, quick: bool) -> Table:
     ]
     note = (
         f"The Panda's meshes, with pieces scattered on a patch of a sphere {_SHELL:g} m round the "
-        "shoulder; the more there are, the smaller. Triangles are one mesh, and points one cloud. A "
-        "check is of a random motion of 0.5 rad, in mean µs. Changes of scene are in median ms."
+        "shoulder; the more there are, the smaller. Triangles are one mesh, and points one cloud. "
+        "A check is of a random motion of 0.5 rad, in mean µs. Changes of scene are in median ms."
     )
     return Table("Checks and changes of scene", rows, note)
 
