@@ -9,12 +9,11 @@ be covered at once, so it gets a sphere round each cell of a coarse grid.
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import scipy  # which loads ndimage only once it is used
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from pathopt.core import cache
@@ -26,10 +25,10 @@ MOST_SPHERES = 250  # for one shape, whose tolerance is loosened until that is e
 
 _VERSION = cache.digest([__file__, inspect.getfile(Shape)])
 _LOOSEST = 0.2  # tolerance, as a part of a shape's diagonal
-_SHELL = 1.5 * math.sqrt(3) + 1  # pitches, at most, from the surface to an empty cell
 _CELLS_A_TOLERANCE = 4
 _MOST_CELLS = 400_000
 _ROUGH_CELLS = 27
+_AT_ONCE = 100_000  # patches of a surface
 _ROUNDING = 1e-6  # metres
 _SITES, _CANDIDATES, _COUNTED = 20_000, 200, 1000  # cells that a greedy step looks at
 
@@ -44,21 +43,12 @@ class SphereCover(NamedTuple):
     padding: float  # no sphere sticks out of its shape by more
 
 
-class _Spheres(NamedTuple):
-    """For one shape, in its own frame."""
-
-    centres: Matrix
-    radii: Vector
-    paddings: Vector
-
-
 class _Solid(NamedTuple):
     """Balls of radius ``cell_radius`` round these cells contain the shape."""
 
     cells: Matrix
     cell_radius: float
     depths: Vector  # approximate
-    least_depth: Callable[[Matrix], Vector]  # a lower bound
 
 
 def cover(shapes: Sequence[Shape], tolerance: float | None) -> SphereCover:
@@ -69,19 +59,19 @@ def cover(shapes: Sequence[Shape], tolerance: float | None) -> SphereCover:
             rows.append(np.array([(*shape.pose[:3, 3], shape.radius, shape.radius, i)], np.float64))
             continue
         if tolerance is not None and isinstance(shape, Primitive | Mesh):
-            centres, radii, paddings = _cached(shape, tolerance)
+            centres, radii = _cached(shape, tolerance)
         else:
-            centres, radii, paddings = _round_cells(shape)
+            centres, radii = _round_cells(shape)
         centres = transform(shape.pose, centres)
         inner = shape.depth(centres)
         rows.append(np.column_stack([centres, radii, inner, np.full(len(radii), i)]))
-        padding = max(padding, float(np.minimum(paddings, radii - inner + _ROUNDING).max()))
+        padding = max(padding, float((radii - inner).max() + _ROUNDING))
     table = np.concatenate(rows)
     radii, inner, owners = table[:, 3:].T
     return SphereCover(table[:, :3], radii, inner, owners.astype(np.int64), padding)
 
 
-def _round_cells(shape: Shape) -> _Spheres:
+def _round_cells(shape: Shape) -> tuple[Matrix, Vector]:
     """Cut the shape's box into a few cells that are as near to cubes as they can be."""
     low, high, disc, ball, _, origin = shape.core
     growth = np.add((disc, disc, 0.0), ball)
@@ -91,21 +81,21 @@ def _round_cells(shape: Shape) -> _Spheres:
     cells = np.indices(tuple(counts)).reshape(3, -1).T
     centres = origin + (low - growth) + (cells + 0.5) * (sides / counts)
     radii = np.full(len(cells), math.hypot(*sides / counts) / 2 + _ROUNDING)
-    return _Spheres(centres, radii, np.full(len(cells), np.inf))
+    return centres, radii
 
 
-def _cached(shape: Primitive | Mesh, tolerance: float) -> _Spheres:
+def _cached(shape: Primitive | Mesh, tolerance: float) -> tuple[Matrix, Vector]:
     form = shape.rounded_box if isinstance(shape, Primitive) else np.asarray(shape.triangles)
     key = repr(form).encode() if isinstance(form, RoundedBox) else form.tobytes()
     key += repr(tolerance).encode()
     if (entry := cache.read("covers", key, _VERSION)) is None:
         cache.write("covers", key, _VERSION, entry := _spheres(form, tolerance).tobytes())
-    x, y, z, radii, paddings = np.frombuffer(entry).reshape(-1, 5).T
-    return _Spheres(np.column_stack([x, y, z]), radii, paddings)
+    table = np.frombuffer(entry).reshape(-1, 4)
+    return table[:, :3], table[:, 3]
 
 
 def _spheres(form: RoundedBox | Blocks, tolerance: float) -> Matrix:
-    """A row for each: its centre, its radius and how far it sticks out."""
+    """A row for each: its centre and its radius."""
     sides = 2 * form.extents if isinstance(form, RoundedBox) else np.ptp(form, axis=(0, 1))
     tolerance = min(tolerance, _LOOSEST * math.hypot(*sides)) or tolerance
     while True:
@@ -117,15 +107,14 @@ def _spheres(form: RoundedBox | Blocks, tolerance: float) -> Matrix:
                 else _mesh_cells(form, pitch)
             )
             if (chosen := _choose(solid, tolerance)) is not None:
-                centres, radii = _tighten(solid, *chosen)
-                return np.column_stack([centres, radii, radii - solid.least_depth(centres)])
+                return np.column_stack(_tighten(solid, *chosen))
             tolerance *= 1.3
         tolerance *= 1.05
 
 
 def _choose(solid: _Solid, tolerance: float) -> tuple[Matrix, Vector] | None:
     """Take the outermost cell left, and of the spheres that hold it, the one that holds most."""
-    rng, (cells, cell_radius, depths, _) = np.random.default_rng(0), solid
+    rng, (cells, cell_radius, depths) = np.random.default_rng(0), solid
     reaches = (
         depths + tolerance - cell_radius
     )  # a sphere holds the cells that are this near its centre
@@ -162,45 +151,43 @@ def _primitive_cells(box: RoundedBox, pitch: float) -> _Solid:
     sides = 2 * box.extents / counts
     cells = (np.indices(counts).reshape(3, -1).T - counts // 2) * sides
     depths, cell_radius = box.depth(cells), float(np.linalg.norm(sides)) / 2
-    return _Solid(
-        cells[depths >= -cell_radius], cell_radius, depths[depths >= -cell_radius], box.depth
-    )
+    return _Solid(cells[depths >= -cell_radius], cell_radius, depths[depths >= -cell_radius])
 
 
 def _mesh_cells(triangles: Blocks, pitch: float) -> _Solid:
     """The cells that the surface passes through, and those that they seal off."""
-    pieces = _subdivide(triangles, pitch)
-    corner = pieces.min(axis=(0, 1)) - 1.05 * pitch
-    low, high = (((end(pieces, axis=1) - corner) // pitch).astype(int) for end in (np.min, np.max))
-    shell = np.zeros(high.max(axis=0) + 2, np.bool_)
-    for sides in np.ndindex(2, 2, 2):
-        shell[tuple(np.where(sides, high, low).T)] = True
+    corner = triangles.min(axis=(0, 1)) - 1.05 * pitch
+    shell = np.zeros(((triangles.max(axis=(0, 1)) - corner) // pitch).astype(int) + 2, np.bool_)
+    for patches in _patches(_right_triangles(triangles), 0.49 * pitch):
+        low, high = (
+            ((end(patches, axis=0) - corner) // pitch).astype(int) for end in (np.min, np.max)
+        )
+        for sides in np.ndindex(2, 2, 2):
+            shell[tuple(np.where(sides, high, low).T)] = True
     solid = scipy.ndimage.binary_fill_holes(shell)
     cells = corner + (np.argwhere(solid) + 0.5) * pitch
-    steps = scipy.ndimage.distance_transform_edt(solid)
-    surface = KDTree(
-        np.concatenate([pieces[:, 0], pieces[:, 1], pieces[:, 2]]), balanced_tree=False
-    )
-
-    def least_depth(points: Matrix) -> Vector:
-        """The nearest triangle may be an inner one, so the nearest empty cell is asked too."""
-        gaps, at = surface.query(points)[0], tuple(((points - corner) // pitch).astype(int).T)
-        nearest = np.where(shell[at], -gaps, np.sqrt(np.maximum(gaps**2 - pitch**2, 0)))
-        return np.asarray(np.maximum(nearest, (steps[at] - _SHELL) * pitch))
-
     # The shell's outer cells lie astride the surface, one pitch from the first empty ones.
-    return _Solid(cells, pitch * math.sqrt(3) / 2, (steps[solid] - 1.5) * pitch, least_depth)
+    depths = (scipy.ndimage.distance_transform_edt(solid)[solid] - 1.5) * pitch
+    return _Solid(cells, pitch * math.sqrt(3) / 2, depths)
 
 
-def _subdivide(triangles: Blocks, size: float) -> Blocks:
-    """Halve each triangle across its longest side, until no side is longer than this."""
-    done = []
-    while len(triangles):
-        sides = np.linalg.norm(triangles - np.roll(triangles, -1, axis=1), axis=2)
-        large = sides.max(axis=1) >= size
-        done.append(triangles[~large])
-        rows, longest = np.flatnonzero(large), sides[large].argmax(axis=1)
-        a, b, c = (triangles[rows, (longest + n) % 3] for n in range(3))
-        middle = (a + b) / 2
-        triangles = np.concatenate([np.stack([a, middle, c], 1), np.stack([middle, b, c], 1)])
-    return np.concatenate(done)
+def _right_triangles(triangles: Blocks) -> Blocks:
+    """(3, 2n, 3): each is cut along its shortest altitude, which becomes the last side of both."""
+    sides = np.linalg.norm(triangles - np.roll(triangles, -1, axis=1), axis=2)
+    a, b, c = (triangles[np.arange(len(sides)), (sides.argmax(axis=1) + n) % 3] for n in range(3))
+    foot = a + (b - a) * (np.vecdot(c - a, b - a) / np.vecdot(b - a, b - a).clip(1e-300))[:, None]
+    return np.concatenate([[a, foot, c], [b, foot, c]], axis=1)
+
+
+def _patches(corners: Blocks, size: float) -> Iterator[Blocks]:
+    """Batches of (4, n, 3) quadrilaterals, with no side longer than this, that tile triangles."""
+    tips, feet, tops = corners
+    rows, columns = (np.linalg.norm(tops - p, axis=1) // size + 1 for p in (tips, feet))
+    ends = np.cumsum(rows * columns)
+    for first in range(0, int(ends[-1]), _AT_ONCE):
+        numbers = np.arange(first, min(first + _AT_ONCE, ends[-1]))
+        i = ends.searchsorted(numbers, side="right")
+        row, column = np.divmod(ends[i] - 1 - numbers, columns[i])
+        u = (row + np.array([0, 1, 0, 1])[:, None]) / rows[i]
+        v = (column + np.array([0, 0, 1, 1])[:, None]) / columns[i]
+        yield tips[i] + u[..., None] * (feet[i] - tips[i] + v[..., None] * (tops[i] - feet[i]))

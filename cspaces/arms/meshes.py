@@ -16,7 +16,7 @@ from pathopt.cspaces.arms.solids.table import Core
 MOST_TRIANGLES = 2_000_000
 
 _CONE_ERROR = 5e-5  # metres
-_FEWEST_SIDES, _MOST_SIDES = 16, 600
+_FEWEST_SIDES, _MOST_SIDES = 16, 3000
 
 
 @dataclass(frozen=True, eq=False)

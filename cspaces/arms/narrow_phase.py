@@ -21,12 +21,14 @@ from pathopt.core.jit.lanes import SINGLE_WIDTH
 from pathopt.cspaces.arms.body import Body
 from pathopt.cspaces.arms.kinematics import ROOT, Kinematics
 from pathopt.cspaces.arms.motion import CellStack, Motion
+from pathopt.cspaces.arms.obstacles import MAY_REST
 from pathopt.cspaces.arms.probe import Probe
 from pathopt.cspaces.arms.solids.proximity import Proximity
 from pathopt.cspaces.arms.solids.table import Solid
 from pathopt.cspaces.arms.vectors import (
     ALL_LANES,
     DOUBLE_POINT,
+    FRAME,
     Axes,
     composed,
     frame_in_lane,
@@ -35,11 +37,12 @@ from pathopt.cspaces.arms.vectors import (
     step,
 )
 
-# A solid may rest on an obstacle while its origin is within ``range`` of ``place``, in the
-# obstacle's frame. It is then tested as if moved by ``shift``, and for a gap less by ``relief``.
+# A solid may rest on an obstacle while none of its points, which are within ``radius`` of its origin,
+# is as far as ``range`` from where it is at ``pose``, in the obstacle's frame. It is then tested as
+# if moved by ``shift``, and for a gap less by ``relief``.
 REST = np.dtype(
     [
-        *(("solid", "i8"), ("obstacle", "i8"), ("place", DOUBLE_POINT), ("range", "f8")),
+        *(("solid", "i8"), ("obstacle", "i8"), ("pose", FRAME), ("radius", "f8"), ("range", "f8")),
         *(("shift", DOUBLE_POINT), ("relief", "f8")),
     ]
 )
@@ -180,28 +183,34 @@ class TrueShapes(NarrowPhase):
         a, b, gap = self._solid(pair.a), self._solid(pair.b), clearance + bulge
         start, end = self._pose(i, first), self._pose(i, last)
         proximity.sweep(start, end, first != last)
-        if proximity.are_apart(a, b, gap):
+        if not self._may_rest(i):
+            return proximity.are_apart(a, b, gap)
+        # As the test changes between these forms, nesting may come and go, so it is tested each time.
+        if proximity.are_apart(a, b, gap) and not proximity.is_enclosed(a, b):
             return True
         for rest in self.rests:
             if _applies(rest, pair, start, bulge) and _applies(rest, pair, end, bulge):
                 proximity.sweep(_shifted(start, rest), _shifted(end, rest), first != last)
-                if proximity.are_apart(a, b, gap - rest.relief):
+                if proximity.are_apart(a, b, gap - rest.relief) and not proximity.is_enclosed(a, b):
                     return True
         return False
 
     def _is_enclosed(self, i: int, lane: int) -> bool:
-        pair, proximity = self.probe.close.rows[i], self.proximity
+        pair = self.probe.close.rows[i]
         a, b = self._solid(pair.a), self._solid(pair.b)
         if not (a.pieces.has_inside or b.pieces.has_inside):
             return False
-        pose = self._pose(i, lane)
-        proximity.hold(pose)
-        is_enclosed = proximity.is_enclosed(a, b)
-        for rest in self.rests:
-            if is_enclosed and _applies(rest, pair, pose, 0.0):
-                proximity.hold(_shifted(pose, rest))
-                is_enclosed = proximity.is_enclosed(a, b)
-        return is_enclosed
+        if self._may_rest(i):
+            return not self._is_apart(i, lane, lane, self.body.rounding, 0.0)
+        self.proximity.hold(self._pose(i, lane))
+        return self.proximity.is_enclosed(a, b)
+
+    @inline
+    def _may_rest(self, i: int) -> bool:
+        a, b = self.probe.close.rows[i].a, self.probe.close.rows[i].b
+        return bool(
+            b < 0 and self.probe.obstacles.rules[self.body.solid_parts[a], -1 - b] == MAY_REST
+        )
 
     def _pose(self, i: int, lane: int) -> Axes:
         """Of a pair's first solid, in the frame of the second."""
@@ -232,10 +241,18 @@ class TrueShapes(NarrowPhase):
 
 @inline
 def _applies(rest: Any, pair: Any, pose: Axes, bulge: float) -> bool:
-    is_for_pair = rest.solid == pair.a and rest.obstacle == -1 - pair.b
-    return bool(
-        is_for_pair and math.sqrt(squared_distance(pose.origin, rest.place)) + bulge < rest.range
+    if rest.solid != pair.a or rest.obstacle != -1 - pair.b:
+        return False
+    was = rest.pose
+    turned = (
+        squared_distance(pose.u, was.u)
+        + squared_distance(pose.v, was.v)
+        + squared_distance(pose.w, was.w)
     )
+    moved = math.sqrt(squared_distance(pose.origin, was.origin)) + rest.radius * math.sqrt(
+        turned / 2
+    )
+    return bool(moved + bulge < rest.range)
 
 
 @inline

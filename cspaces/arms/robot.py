@@ -31,6 +31,14 @@ class Mimic(NamedTuple):
     offset: float = 0.0
 
 
+class Rates(NamedTuple):
+    """A joint's limits on its motion, in radians or metres, and seconds."""
+
+    velocity: float = math.inf
+    acceleration: float = math.inf
+    jerk: float = math.inf
+
+
 @dataclass(frozen=True, eq=False)
 class Joint:
     """A joint between two links, as in a URDF.
@@ -41,6 +49,7 @@ class Joint:
         axis: (3,), which it turns about or slides along.
         limits: in radians or metres. With None it ranges from −π to π, or as far as the joint
             that it mimics takes it.
+        rates: the most velocity, acceleration and jerk.
     """
 
     name: str
@@ -51,6 +60,7 @@ class Joint:
     axis: ArrayLike = (0.0, 0.0, 1.0)
     limits: tuple[float, float] | None = None
     mimic: Mimic | None = None
+    rates: Rates = Rates()  # noqa: RUF009
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -64,6 +74,8 @@ class Joint:
             raise self._fault(f"needs an axis of three numbers, not all 0; got {axis.tolist()}")
         if not (low <= high and low < FARTHEST and high > -FARTHEST):
             raise self._fault(f"needs limits with lower ≤ upper, got {self.limits}")
+        if len(self.rates) != len(Rates._fields) or not all(rate > 0 for rate in self.rates):
+            raise self._fault(f"needs rates above 0, got {self.rates}")
         if self.mimic and not abs(self.mimic.multiplier) + abs(self.mimic.offset) < FARTHEST:
             raise self._fault("needs a finite multiplier and offset")
 
@@ -210,6 +222,12 @@ class Robot:
                 "continuous, or leave it out of the joints"
             )
         return max(lows), min(highs)
+
+    def rates(self, name: str) -> Vector:
+        """The most velocity, acceleration and jerk that a free joint, and its mimics, allow."""
+        ties = ((j.rates, abs(self.leaders[j.name].multiplier)) for j in self.followers(name))
+        tied = [np.divide(rates, multiplier) for rates, multiplier in ties if multiplier]
+        return np.asarray(np.min([self.free[name].rates, *tied], axis=0))
 
     def require_within_limits(self, held: Mapping[str, float]) -> None:
         """Refuse a value of a free joint that is outside its limits."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from pathopt.cspaces.arms.always_touching import always_touching
 from pathopt.cspaces.arms.assembly import Setup, assemble
 from pathopt.cspaces.arms.clouds import Cloud
 from pathopt.cspaces.arms.geometry import ArmGeometry
+from pathopt.cspaces.arms.meshes import Mesh
 from pathopt.cspaces.arms.obstacles import Obstacles
 from pathopt.cspaces.arms.rests import DEEPEST, SPARE, find_rests
 from pathopt.cspaces.arms.robot import Robot
@@ -106,6 +108,11 @@ class ArmSpace(Space):
         self._step_trials = Space._step_trials if is_quick else _FEW_TRIALS
         self.allows_contact = bool(self.scene.attached or self.scene.margin)
         self._ends = np.empty((0, self.dimension))
+
+    @cached_property
+    def rate_limits(self) -> Matrix:
+        """(3, d) limits on the joints' velocity, acceleration and jerk; infinite if unknown."""
+        return np.array([self.robot.rates(name) for name in self.joints]).T
 
     def _require_precision(self) -> None:
         if self.margin > _MOST_MARGIN * self.robot.span:
@@ -207,7 +214,7 @@ class ArmSpace(Space):
     def _carrying(
         self, scene: Scene, link: str, shapes: Sequence[Shape], name: str, touching: Collection[str]
     ) -> "ArmSpace":
-        links = [touching] if isinstance(touching, str) else touching
+        links = [touching] if isinstance(touching, str) else touching or ()
         load = Attachment(link, shapes, name or f"load {len(scene.attached)}", links)
         return self._edited(replace(scene, attached=(*scene.attached, load)))
 
@@ -268,6 +275,9 @@ class ArmSpace(Space):
             cause += (
                 f"; only at an end of a path may a load dip in, by {1000 * DEEPEST:g} mm at most"
             )
+        obstacles = self.scene.shapes_of(pair[1]) if pair[1] in self.scene.names else []
+        if self._static_contact and any(isinstance(s, Mesh) and s.solid for s in obstacles):
+            cause += "; if that mesh is a room, give it solid=False, or with --surface"
         if {*pair} <= self.robot.links.keys():
             cause += "; if they may touch, ignore that pair or list it in an SRDF"
         return cause

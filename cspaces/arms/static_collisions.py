@@ -24,7 +24,7 @@ _ALLOWANCE = 0.008  # of the robot's span, for shapes other than spheres
 
 
 class _Interior(NamedTuple):
-    """Spheres that lie deep inside a part, in its moving frame."""
+    """Spheres deep inside a part, in its moving frame. A thin part's have negative radii."""
 
     centres: Matrix
     radii: Vector
@@ -41,22 +41,25 @@ class StaticCollisions:
 
     def in_obstacle(self, scene: Scene, obstacles: Obstacles) -> tuple[str, str] | None:
         for i, (centres, radii) in self._fixed.items():
-            for o in obstacles.within(centres, radii) if len(radii) else ():
+            for o in obstacles.within(centres, radii.clip(min=0)):
                 if obstacles.rules[i, o] == MAY_TOUCH:
                     continue
-                depths = scene.obstacles[o].depth(transform(scene.base, centres), 2 * radii.max())
+                depths = scene.obstacles[o].depth(
+                    transform(scene.base, centres), 2 * np.abs(radii).max()
+                )
                 if (depths > -radii).any():
                     return self._body.parts[i].name, scene.names[o]
         return None
 
     def _in_itself(self, exempt: Collection[Pair]) -> tuple[str, str] | None:
-        """Parts with only held joints between them. Welded ones overlap by design."""
+        """Links with only held joints between them. Welded ones, and a grasp, overlap by design."""
         parts, robot = self._body.parts, self._skeleton.robot
         for i, j in combinations(range(len(parts)), 2):
             a, b = parts[i], parts[j]
             if self._frames[i] != self._frames[j] or Pair((a.name, b.name)) in exempt:
                 continue
-            if robot.movers(a.link) != robot.movers(b.link):
+            is_held_between = robot.movers(a.link) != robot.movers(b.link)
+            if is_held_between and {a.name, b.name} <= robot.links.keys():
                 one, other = self._interior(i), self._interior(j)
                 if (cdist(one.centres, other.centres) < one.radii[:, None] + other.radii).any():
                     return a.name, b.name
@@ -66,5 +69,4 @@ class StaticCollisions:
         _, link, _, cover = self._body.parts[part]
         allowance = _ALLOWANCE * self._skeleton.robot.span * (cover.inner < cover.radii)
         radii = cover.inner - allowance - 2 * self._body.rounding
-        centres = transform(self._skeleton.mounts[link].pose, cover.centres[radii > 0])
-        return _Interior(centres, np.asarray(radii[radii > 0]))
+        return _Interior(transform(self._skeleton.mounts[link].pose, cover.centres), radii)

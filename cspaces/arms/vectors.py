@@ -49,6 +49,11 @@ def numbers(points: Any) -> Floats:
     return np.asarray(np.array(points)[..., None].view(points.dtype["x"]), np.float64)
 
 
+def matrix(frame: Any) -> Floats:
+    """A `FRAME` record as a 4×4 matrix."""
+    return np.vstack([numbers(frame).T, (0, 0, 0, 1)])
+
+
 def frame_records(poses: Floats) -> Any:
     """(n, 4, 4) matrices as (n,) `FRAME` records."""
     return np.array(poses[:, :3].mT, np.float64, order="C").reshape(-1, 12).view(FRAME)[:, 0]

@@ -38,6 +38,10 @@ class WorldOptions:
         list[Path] | None,
         Option(help="Arm: a MoveIt scene, a mesh, a point cloud or an octomap. Repeatable."),
     ] = None
+    surface: Annotated[
+        list[Path] | None,
+        Option(help="Arm: a mesh of which only the surface counts, such as a room. Repeatable."),
+    ] = None
     scene_scale: Annotated[
         float | None, Option(help="Arm: the metres in a unit of those meshes and clouds.")
     ] = None
@@ -92,7 +96,7 @@ class WorldOptions:
     def _load_arm(self, files: Sequence[str]) -> "Space":
         """From a URDF, with which its SRDF and scenes may come."""
         from pathopt.core import inputs
-        from pathopt.formats import arms, load_arm, source
+        from pathopt.formats import arms, load_arm, load_mesh, source
 
         names, geometry = arms.split_off_geometry(files)
         if not names:
@@ -106,13 +110,14 @@ class WorldOptions:
             robot, semantics, rest = arms.sort_files(texts, arguments)
             urdf, srdf = robot.file, semantics.file if semantics else None
             scenes += [text.file for text in rest]
+        surfaces = [load_mesh(f, scale=self.scene_scale, solid=False) for f in self.surface or ()]
         joints = None if self.joints is None else options.names(self.joints)
         settings = [_setting(text) for text in self.hold or ()]
         inputs.distinct((name for name, _ in {*settings}), "--hold gives {!r} two values")
         arm = load_arm(
             urdf,
             srdf=srdf,
-            scene=[*scenes, *map(self._obstacle, (*geometry, *more))],
+            scene=[*scenes, *map(self._obstacle, (*geometry, *more)), *surfaces],
             joints=joints[0] if joints and len(joints) == 1 else joints,
             ignore_pairs=[_pair(text) for text in self.ignore or ()],
             held=dict(settings),

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import trimesh
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 
@@ -55,6 +56,13 @@ def test_spheres_contain_the_shape_and_stick_out_as_stated(name, tolerance):
     assert tolerance is None or padding < 1.5 * tolerance
     cores = (centres + (skin - centres) * (inner / radii)[:, None])[:, inner > 0]
     assert distance(cores.reshape(-1, 3)).max(initial=0) < 1e-6
+
+
+def test_long_thin_triangles_are_covered():
+    rod = trimesh.creation.cylinder(0.05, 0.8, sections=300)
+    centres, radii, *_ = cover([Mesh(rod.triangles)], 0.02)
+    points = trimesh.sample.sample_surface(rod, 5000, seed=0)[0]
+    assert ((cdist([*points, *rod.vertices], centres) - radii).min(axis=1) <= 0).all()
 
 
 def test_a_mesh_with_a_hole_is_covered_on_its_surface():

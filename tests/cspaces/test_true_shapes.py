@@ -151,6 +151,17 @@ def test_a_link_inside_a_closed_mesh_collides(link):
         "closed": (Mesh(outer), False),
         "facing any way": (Mesh(shuffled), False),
         "overlapping": (Mesh(np.concatenate([outer, inner])), False),
+        "two-sided": (Mesh(np.concatenate([outer, outer[:, ::-1]])), False),
+        "with a fin": (Mesh([*outer, [*outer[0, :2], (9, 9, 9)], outer[3]]), False),
+        "sharing an edge": (
+            Mesh(np.concatenate([outer, box_triangles((3.5, 4, 3), (-0.25, 0, 0.5))])),
+            False,
+        ),
+        "sharing a face": (Mesh(np.concatenate([outer, outer * (1, 1, -1) + (0, 0, 2)])), False),
+        "half in, facing inward": (
+            Mesh(np.concatenate([outer, inner[:, ::-1] * (1.5, 1, 1)])),
+            False,
+        ),
         "with a cavity": (Mesh(np.concatenate([outer, inner[:, ::-1]])), True),
         "with a hole": (Mesh(outer[1:]), True),
         "not solid": (Mesh(outer, solid=False), True),
@@ -251,6 +262,14 @@ def test_a_base_may_dip_into_its_table_but_not_hold_an_obstacle():
     for top, contact in ((-0.197, None), (-0.1, ("post", "table"))):
         table = Mesh(box_triangles((1, 1, 0.5), (0, 0, top - 0.25)), name="table")
         assert arm.with_scene([table]).contact([0]) == contact
+
+
+def test_a_thin_fixed_link_may_not_be_buried():
+    links = {**pointer().links, "post": [Cylinder(0.004, 0.2)]}
+    arm = ArmSpace(
+        Robot("thin", links, pointer().joints), [Mesh(box_triangles((9, 9, 9)), name="room")]
+    )
+    assert "'post' hits 'room'; if that mesh is a room" in arm.describe_invalid(np.zeros(1))
 
 
 def test_links_that_always_touch_are_found_and_reported(caplog):

@@ -105,6 +105,21 @@ def test_a_mesh_in_millimetres_needs_its_scale():
     assert blocked(load_arm("a.urdf", scene=[load_mesh("crate.stl", scale=0.001)])) == [1]
 
 
+def test_a_concave_face_is_not_filled_in():
+    corners = [(0, 0), (3, 0), (3, 3), (2, 3), (2, 1), (1, 1), (1, 3), (0, 3)]
+    Path("u.obj").write_text("".join(f"v {x} 1 {y}\n" for x, y in corners) + "f 1 2 3 4 5 6 7 8\n")
+    assert trimesh.triangles.area(load_mesh("u.obj").triangles).sum() == pytest.approx(7)
+
+
+def test_a_ply_of_quads_that_is_cut_short():
+    faces = "element face 2\nproperty list uchar int vertex_indices\nend_header\n"
+    Path("q.ply").write_text(
+        PLY.format("ascii") + faces + "0 0 0\n1 0 0\n1 1 0\n0 1 0\n4 0 1 2 3\n"
+    )
+    with pytest.raises(PathoptError, match="cut short"):
+        load_mesh("q.ply")
+
+
 def test_files_of_every_kind_make_one_scene():
     trimesh.creation.box((0.1,) * 3).apply_translation((-1, 0, 0)).export("crate.ply")
     Path("seen.ply").write_text(PLY_TEXT)
@@ -233,6 +248,8 @@ def xacro():
 def test_a_xacro_is_expanded_with_its_packages_and_arguments(xacro):
     assert blocked(load_arm(xacro, scene="a.yaml")) == blocked(load_space([xacro, "a.yaml"])) == [0]
     assert blocked(load_arm(xacro, scene="a.yaml", xacro_args={"long": True})) == []
+    with pytest.raises(PathoptError, match="unknown xacro argument 'lnog'; choose from long"):
+        load_robot(xacro, xacro_args={"lnog": True})
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+import trimesh
 
 from pathopt import BlockedGoalError, BlockedStartError, PathoptError, smooth, smooth_many
 from pathopt.cspaces.arms import (
@@ -124,6 +125,41 @@ def test_a_box_leaves_the_corner_of_a_bin():
     start, goal = (0, 0.05, 0), (-0.3, 0.3, 0)
     assert not space.valid(start)[0]
     assert smooth(find_path(space, start, goal).path, space).certified
+
+
+@pytest.mark.parametrize("floor", [Plane(), PointCloud(GRID / 4, 0.0002)], ids=["plane", "cloud"])
+def test_a_thin_load_is_lifted_and_not_pushed_through(floor):
+    card = Box((0.05, 0.05, 0.002), position=(0, 0, -0.0005))
+    space = gantry().with_scene([floor]).attach("hand", card).with_ends([(0, 0, 0)])
+    assert space.motions_valid([(0, 0, 0)] * 2, [(0, 0.01, 0), (0, -0.01, 0)]).tolist() == [
+        True,
+        False,
+    ]
+
+
+def test_points_inside_a_resting_load_go_no_deeper():
+    tube = Mesh(trimesh.creation.annulus(0.01, 0.04, 0.08).triangles, position=(0, 0, 0.0385))
+    space = gantry().with_scene([PointCloud([(0.025, 0, 0), (-0.025, 0, 0)], 0.0005)])
+    space = space.attach("hand", tube).with_ends([(0, 0, 0)])
+    assert space.valid([(0, 0, 0), (0, -0.0005, 0)]).tolist() == [True, False]
+    assert not space.motions_valid([(0, 0, 0)], [(0, -0.001, 0)])[0]
+
+
+def test_a_resting_plank_may_not_be_turned_on_the_spot():
+    wall, plank = (
+        Plane(position=(0, -0.2, 0), orientation=(1, 0, 0, 1)),
+        Box((0.8, 0.1, 0.1), position=(0, -0.151, 0)),
+    )
+    space = gantry().with_scene([wall]).attach("hand", plank).with_ends([(0, 0, 0)])
+    assert space.valid([(0, 0, 0.01), (0, 0, 0.1)]).tolist() == [True, False]
+
+
+def test_a_load_may_touch_a_held_finger():
+    assert (
+        gantry()
+        .attach("hand", Sphere(0.1, position=(0, 0.06, 0.04)), touching=None)
+        .valid([(0, 0, 0)])[0]
+    )
 
 
 def test_a_deep_load_or_a_touching_link_is_refused():

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from pathopt.core.arrays import Blocks, Matrix, SingleMatrix, Vector, layout
+from pathopt.core.arrays import Blocks, Indices, Matrix, SingleMatrix, Vector, layout
 from pathopt.core.jit import Struct, inline, kernel, lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH, Lanes
 from pathopt.cspaces.arms.solids.hierarchy import RUN, Hierarchy, Traversal
@@ -27,7 +27,7 @@ from pathopt.cspaces.arms.vectors import (
     splat,
 )
 
-_TRIANGLE = np.dtype([*((part, POINT) for part in ("a", "b", "c", "normal")), ("shell", "i8")])
+_TRIANGLE = np.dtype([*((part, POINT) for part in ("a", "b", "c", "normal")), ("weight", "i8")])
 _LANES = np.arange(SINGLE_WIDTH, dtype=np.float32)
 _RAY = Point(1 / math.e, 1 / math.sqrt(3), math.pi / 4.31)  # along no edge that a designer draws
 
@@ -68,13 +68,27 @@ class Pieces(Struct):
         self.triangles = np.zeros(len(triangles), _TRIANGLE)
         for part, values in {"a": a, "b": b, "c": c, "normal": normals}.items():
             self.triangles[part] = records(values)
-        self.triangles["shell"], self.seeds = shells.keys, records(shells.seeds)
+        self.triangles["weight"], self.seeds = shells.weights, records(shells.seeds)
         self.vertices = np.zeros((3, len(hulls.vertices) + SINGLE_WIDTH), np.float32)
         self.vertices[:, :-SINGLE_WIDTH], self.hulls = hulls.vertices.T, hulls.runs
-        self.has_inside = solid and bool(shells.keys.any())
+        self.has_inside = solid and bool(shells.weights.any())
+        for rows in shells.facing_inward(triangles) if self.has_inside else ():
+            self._hollow_out(rows, triangles[rows].reshape(-1, 3))
         first, size = hulls.runs[self.tree.root].tolist()
         may_be_convex = self.has_inside and hulls.is_whole and len(shells.seeds) == 1
         self.is_convex = may_be_convex and fills_hull(triangles, hulls.vertices[first:][:size])
+
+    def _hollow_out(self, rows: Indices, corners: Matrix) -> None:
+        """A shell that faces inward is a cavity if it is wholly within others. It cancels them."""
+        weights = self.triangles["weight"]
+        own, weights[rows] = weights[rows], 0
+        self._sum_weights(corners, Traversal(), sums := np.empty(len(corners), np.int64))
+        weights[rows] = sums[0] if sums[0] and np.ptp(sums) == 0 else own
+
+    @kernel
+    def _sum_weights(self, points: Matrix, search: Traversal, out: Indices) -> None:
+        for i in range(len(out)):
+            out[i] = self._weight_round(search, Point(points[i, 0], points[i, 1], points[i, 2]))
 
     def depths(self, points: Matrix, reach: float = math.inf) -> Vector:
         """How far inside each of (n, 3) points is, up to ``reach``; negative if it is outside."""
@@ -143,18 +157,22 @@ class Pieces(Struct):
             return _from_triangle(p, self.triangles[piece])
         return beyond(p, self.tree.boxes[piece])
 
+    @inline
     def contains(self, search: Traversal, p: Point) -> bool:
-        """Is a point inside the closed shells? The `shells` module has the rule."""
-        tree, keys = self.tree, 0
+        return self.has_inside and self._weight_round(search, p) != 0
+
+    def _weight_round(self, search: Traversal, p: Point) -> int:
+        """The sum along a ray, which the `shells` module explains."""
+        tree, total = self.tree, 0
         search.start(tree)
-        while search.size and self.has_inside:
+        while search.size:
             entry = search.pop()
             if entry < tree.root:
-                keys ^= self.triangles[entry].shell * _ray_meets_triangle(p, self.triangles[entry])
+                total += self.triangles[entry].weight * _crossing(p, self.triangles[entry])
             else:
                 for child in tree.children(entry):
                     search.push_if(child, _ray_meets_box(p, tree.boxes[child]))
-        return keys != 0
+        return total
 
     @inline
     def farthest(self, first: int, size: int, direction: Point) -> Point:
@@ -214,8 +232,10 @@ def _ray_meets_box(p: Point, box: Any) -> bool:
 
 
 @inline
-def _ray_meets_triangle(p: Point, triangle: Any) -> bool:
+def _crossing(p: Point, triangle: Any) -> int:
+    """1 if the ray from p comes out of the triangle's front, −1 if it goes in there, or else 0."""
     a, b, c = minus(triangle.a, p), minus(triangle.b, p), minus(triangle.c, p)
     volume = dot(cross(a, b), c)
     sides = dot(cross(a, b), _RAY), dot(cross(b, c), _RAY), dot(cross(c, a), _RAY)
-    return bool(min(sides[0] * volume, sides[1] * volume, sides[2] * volume) > 0.0)
+    crosses = min(sides[0] * volume, sides[1] * volume, sides[2] * volume) > 0.0
+    return (1 if volume > 0.0 else -1) if crosses else 0

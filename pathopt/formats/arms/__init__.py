@@ -68,12 +68,14 @@ def load_robot(
     urdf: FileName, *, srdf: FileName | None = None, xacro_args: Mapping[str, object] | None = None
 ) -> Robot:
     """Read a robot's links, joints and collision shapes from a URDF and an optional SRDF."""
-    if not isinstance(xacro_args, Mapping | None):
-        raise PathoptError(f"xacro_args must be {{name: value}}, got {xacro_args!r}")
+    arguments = xacros.Arguments(xacro_args)
     texts = source.read_texts([urdf] if srdf is None else [urdf, srdf])
     if xacro_args and not any(xacros.is_xacro(text.file) for text in texts):
         raise PathoptError(f"{urdf}: is given xacro arguments, but its name does not end in .xacro")
-    return _robot(*(xacros.expanded(text, xacro_args) for text in texts))
+    texts = [xacros.expanded(text, arguments) for text in texts]
+    with source.naming(urdf):
+        arguments.require_used()
+    return _robot(*texts)
 
 
 def load_scene(file: FileName | Sequence[FileName], robot: Robot) -> Scene:
@@ -102,7 +104,8 @@ def sort_files(
 ) -> tuple[Text, Text | None, list[Text]]:
     """Tell the URDF, the SRDF and the scenes apart by their content."""
     urdfs, srdfs = list[Text](), list[Text]()
-    for robot in (xacros.expanded(text, xacro_args) for text in texts if is_xml(text.text)):
+    arguments = xacros.Arguments(xacro_args)
+    for robot in (xacros.expanded(text, arguments) for text in texts if is_xml(text.text)):
         with source.naming(robot.file):
             is_urdf = markup.parse_robot(robot.text).find("link") is not None
         (urdfs if is_urdf else srdfs).append(robot)

@@ -14,8 +14,10 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
+import shapely
+from scipy.spatial import KDTree
 
-from pathopt.core.arrays import Blocks, Matrix
+from pathopt.core.arrays import Blocks, Matrix, Vector
 from pathopt.core.errors import PathoptError
 from pathopt.core.extras import require
 from pathopt.cspaces.arms.meshes import MOST_TRIANGLES
@@ -41,7 +43,7 @@ def read(file: Path) -> Blocks:
         except PathoptError:
             raise
         except Exception as error:  # each format's parser has errors of its own
-            raise PathoptError(f"is not a mesh that can be read: {error}") from None
+            raise PathoptError(f"is not a mesh that can be read ({error}); try it as STL") from None
         _require_few(len(triangles))
         if not len(triangles):
             raise PathoptError("has no triangles")
@@ -77,6 +79,9 @@ def _ply(data: bytes) -> Any:
     header = data[: data.find(b"end_header")]
     if b"element tristrips" in header:
         raise PathoptError("has triangle strips; save it as STL")
+    rows = sum(map(int, re.findall(rb"element\s+\w+\s+(\d+)", header)))
+    if b"ascii" in header and len(re.findall(rb"\n\s*\S", data[len(header) :])) < rows:
+        raise PathoptError(f"is cut short: it has fewer than the {rows} rows that it declares")
     return _trimesh(data, "ply", sum(map(int, re.findall(rb"element\s+face\s+(\d+)", header))))
 
 
@@ -94,12 +99,38 @@ def _off(data: bytes) -> Any:
 
 
 def _fans(vertices: list[list[str]], polygons: list[list[int]]) -> Any:
-    """Split polygons, given as vertex indices, into triangle fans."""
+    """Split polygons, given as vertex indices, into triangles: fans, unless they are concave."""
     _require_few(sum(len(polygon) - 2 for polygon in polygons))
     corners = [(first, *side) for first, *rest in polygons for side in pairwise(rest)]
     if not all(0 <= corner < len(vertices) for polygon in polygons for corner in polygon):
         raise PathoptError("has a face with no such vertex")
-    return np.array(vertices, np.float64)[np.array(corners, np.int64)]
+    points = np.array(vertices, np.float64)
+    triangles = points[np.array(corners, np.int64)]
+    if len(triangles) <= len(polygons) or not np.isfinite(points).all():
+        return triangles
+    owners = np.repeat(np.arange(len(polygons)), [max(len(polygon) - 2, 0) for polygon in polygons])
+    areas, normals = (
+        np.cross(*(triangles[:, 1:] - triangles[:, :1]).swapaxes(0, 1)),
+        np.zeros((len(polygons), 3)),
+    )
+    np.add.at(normals, owners, areas)
+    concave = np.unique(owners[np.vecdot(areas, normals[owners]) < 0])
+    found = {i: _triangulated(points[polygons[i]], normals[i]) for i in concave.tolist()}
+    found = {i: parts for i, parts in found.items() if parts is not None}
+    return np.concatenate([triangles[~np.isin(owners, list(found))], *found.values()])
+
+
+def _triangulated(corners: Matrix, normal: Vector) -> Any:
+    """Or None for a polygon that crosses itself, whose fan at least covers it."""
+    flat = np.delete(corners, np.abs(normal).argmax(), axis=1)
+    if not (polygon := shapely.Polygon(flat)).is_valid:
+        return None
+    rings = shapely.get_coordinates(shapely.constrained_delaunay_triangles(polygon)).reshape(
+        -1, 4, 2
+    )
+    triangles = corners[KDTree(flat).query(rings[:, :3])[1]]
+    is_flipped = np.cross(*(triangles[:, 1:] - triangles[:, :1]).swapaxes(0, 1)) @ normal < 0
+    return np.where(is_flipped[:, None, None], triangles[:, ::-1], triangles)
 
 
 def _glb(data: bytes) -> Any:

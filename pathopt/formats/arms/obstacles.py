@@ -78,8 +78,8 @@ def _in_metres(points: Floats, scale: float | None, percent_left_out: float) -> 
         ends = np.percentile(points.reshape(-1, 3), (percent_left_out, 100 - percent_left_out), 0)
         if (width := np.ptp(ends, axis=0).max()) > _WIDEST:
             raise PathoptError(
-                f"is {width:.0f} units wide, so may not be in metres; give scale=0.001 (or "
-                "--scene-scale 0.001) for millimetres, or 1 for metres"
+                f"is {width:.0f} units wide, so may not be in metres; give scale=0.001 for "
+                "millimetres, or 1 for metres, to load_mesh, load_point_cloud or --scene-scale"
             )
     return points
 
