@@ -38,6 +38,7 @@ class Geometry(Struct):
     exact: bool
     sampled: bool  # a coarse check is not enough for an edge of the result
     guides: bool  # it has find_escape
+    projects: bool  # it has project
     finest_step: float  # about the smallest collision that an inexact check finds
     metric: Metric
 
@@ -122,6 +123,10 @@ class Geometry(Struct):
     def find_escape(self, out: Vector) -> bool:
         """Write the least step that would undo the collision last reported, if that is known."""
         return False
+
+    @virtual
+    def project(self, q: Vector) -> None:
+        """Move a planner's new configuration to where constraints hold that few samples meet."""
 
 
 class Checker(Struct):

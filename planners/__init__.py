@@ -6,6 +6,7 @@ from pathopt.core import lazy
 from pathopt.planners.find import find_path
 from pathopt.planners.plan import Plan, Planner, free_endpoints
 from pathopt.planners.roadmap import Roadmap, prm
+from pathopt.planners.solutions import inverse_kinematics
 from pathopt.planners.trees import rrt, rrt_connect
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ __all__ = [
     "Roadmap",
     "find_path",
     "free_endpoints",
+    "inverse_kinematics",
     "prm",
     "rrt",
     "rrt_connect",

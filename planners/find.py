@@ -1,15 +1,21 @@
 """The one call that plans in every space."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.budget import Limits
 from pathopt.core.errors import PathoptError, PrecisionError, TooLargeError
+from pathopt.cspaces.arms import ArmSpace, PoseGoal
+from pathopt.cspaces.arms.goals import as_pose_goals
 from pathopt.cspaces.costs import NO_PENALTY, Penalty
 from pathopt.cspaces.space import Space, is_known_plane, require_space
-from pathopt.planners.plan import Plan
+from pathopt.planners import reach
+from pathopt.planners.plan import Plan, goal_rows
+from pathopt.planners.solutions import require_goals
 from pathopt.planners.trees import rrt_connect
 
 _SECONDS, _SECONDS_THROUGH_PYTHON = 10.0, 60.0
@@ -18,7 +24,7 @@ _SECONDS, _SECONDS_THROUGH_PYTHON = 10.0, 60.0
 def find_path(
     space: Space,
     start: ArrayLike,
-    goal: ArrayLike,
+    goal: ArrayLike | PoseGoal | Sequence[PoseGoal],
     *,
     seed: int = 0,
     time_limit: float | None = None,
@@ -34,6 +40,7 @@ def find_path(
     Args:
         start: (d,).
         goal: (d,), or (n, d) for a path to any that is free. The exact planner takes the nearest.
+            For an arm it may be a `PoseGoal`, or several.
         time_limit: the most seconds to take. If no limit is given, a sampling planner goes on for
             10 seconds, or for 60 if it calls a checker of yours.
         max_checks: the most motion checks that a sampling planner makes.
@@ -54,6 +61,12 @@ def find_path(
     limits = Limits.checked(max_checks, time_limit, max_state_checks)
     if not isinstance(cost, Penalty | None):
         raise PathoptError(f"cost must be a Clearance or a CostMap, got {cost!r}")
+    if time_limit is None and max_checks is None and max_state_checks is None:
+        seconds = _SECONDS_THROUGH_PYTHON if require_space(space).calls_python else _SECONDS
+        limits = limits._replace(time_limit=seconds)
+    if as_pose_goals(goal) or (isinstance(space, ArmSpace) and space.constraints):
+        return _for_an_arm(space, start, goal, seed, limits)
+    goal = cast(ArrayLike, goal)
     # The planners for plane worlds are imported only when needed, because most spaces never do.
     if is_known_plane(require_space(space)):
         from pathopt.planners.shortest import shortest_path
@@ -64,20 +77,18 @@ def find_path(
             from pathopt.planners.priced import cheapest_path
 
             return cheapest_path(space, start, goal, cost, time_limit)
-    if time_limit is None and max_checks is None and max_state_checks is None:
-        time_limit = _SECONDS_THROUGH_PYTHON if space.calls_python else _SECONDS
     if space.own_cost is not None:
         from pathopt.planners.priced import drive
 
-        return drive(space, start, goal, cost or NO_PENALTY, limits._replace(time_limit=time_limit))
+        return drive(space, start, goal, cost or NO_PENALTY, limits)
     if cost is not None:
         cost.compiled(space)  # which says where such a cost works
-    return rrt_connect(
-        space,
-        start,
-        goal,
-        seed,
-        time_limit=time_limit,
-        max_checks=max_checks,
-        max_state_checks=max_state_checks,
-    )
+    return rrt_connect(space, start, goal, seed, **limits._asdict())
+
+
+def _for_an_arm(space: Space, start: ArrayLike, goal: Any, seed: int, limits: Limits) -> Plan:
+    first = inputs.point("start", start, require_space(space).dimension)
+    if isinstance(space, ArmSpace) and not as_pose_goals(goal):
+        return reach.to_configurations(space, first, goal_rows(goal, space.dimension), seed, limits)
+    arm, goals = require_goals(space, goal)
+    return reach.to_poses(arm, first, goals, seed, limits)

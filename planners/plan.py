@@ -11,7 +11,7 @@ from pathopt.core.arrays import Blocks, Flags, Matrix, Vector
 from pathopt.core.budget import Budget
 from pathopt.core.display import attributes
 from pathopt.core.errors import BlockedGoalError, NoPathError, PathoptError
-from pathopt.core.jit import Struct
+from pathopt.core.jit import Struct, inline
 from pathopt.core.points import PointList
 from pathopt.core.random import Stream
 from pathopt.cspaces.checker import FULL, STRICT, Checker
@@ -138,6 +138,12 @@ class PlannerBase(Struct):
         self.stream.in_box(self.checker.geometry.low, self.checker.geometry.high, self.sample)
         if not self.checker.geometry.metric.flat:
             self.checker.geometry.metric.normalise(self.sample)
+        self.project(self.sample)
+
+    @inline
+    def project(self, q: Vector) -> None:
+        if self.checker.geometry.projects:
+            self.checker.geometry.project(q)
 
     def allows(self, q: Vector) -> bool:
         free = self.checker.allows(q)

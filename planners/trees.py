@@ -45,6 +45,7 @@ _DOMAIN = 4  # steps
 _LOCAL, _PARTIAL = 0.5, 0.15  # the shares of the two other kinds of extension
 _RECENCY = 8  # a vertex's age, as a part of the tree's, is a uniform number to this power
 _LONGEST_LOCAL, _OCTAVES = 2, 3  # in steps; and how far below that local samples go
+_LEAST_PROGRESS = 0.1  # steps
 _DOUBLING = 800  # checks, in which an ellipse of samples doubles its excess over the direct line
 _MOST_TO_KEEP = 10_000  # checks, after which the trees hold too much memory
 _IDLE_TREES = ReusePool["_Trees"]()  # building them takes longer than an easy query
@@ -268,6 +269,7 @@ class _Trees(PlannerBase):
         """Turn the step that is in ``sample`` into the configuration that it leads to."""
         self.forward.metric.displace(q, self.sample)
         self.checker.geometry.clamp(self.sample)
+        self.project(self.sample)
 
     def _hold_some_coordinates(self, q: Vector) -> None:
         first = self.stream.below(len(q))
@@ -315,7 +317,15 @@ class _Trees(PlannerBase):
             tree.metric.interpolate(start, end, t, self.tip)
             if self.checker.geometry.has_slack:
                 self.checker.geometry.snap_to_bounds(self.tip)
+            if self.checker.geometry.projects and not self._project_tip(target, gap):
+                self.arrived = False
+                return NONE
         start, end = (self.tip, origin) if tree.inward else (origin, self.tip)
         free = gap == 0.0 or self.allows_motion(start, end)  # a checker may divide by the length
         self.arrived = free and gap <= step
         return tree.add(self.tip, near) if free else NONE
+
+    def _project_tip(self, target: Vector, gap: float) -> bool:
+        """Is the step, once it keeps to the constraints, still toward the target?"""
+        self.project(self.tip)
+        return self.forward.metric.distance(self.tip, target) < gap - _LEAST_PROGRESS * self.step

@@ -1,6 +1,7 @@
 """How an arm's motion is checked: by samples, and then by finer ones wherever there is doubt."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from pathopt.core.arrays import Flags, Matrix, SingleVector, Vector
 from pathopt.core.jit import inline, kernel, lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH
 from pathopt.cspaces.arms.body import Body
+from pathopt.cspaces.arms.constraints import Constraint, Upright
 from pathopt.cspaces.arms.escape import find_escape, find_overlap
+from pathopt.cspaces.arms.keeper import ConstraintKeeper, Keeper
 from pathopt.cspaces.arms.motion import LANE_NUMBERS, CellStack, Motion
 from pathopt.cspaces.arms.narrow_phase import REST, NarrowPhase, TrueShapes
 from pathopt.cspaces.arms.obstacles import MAY_REST, Obstacles
@@ -34,8 +37,11 @@ class ArmGeometry(Geometry):
 
     probe: Probe
     narrow: NarrowPhase
+    keeper: Keeper
+    breach: Vector  # where the last motion broke a constraint, if it did
     resolution: float
     extra_clearance: float  # metres that a proof asks for, beyond its own
+    tube: float  # and the distance from the motion within which the constraints must hold
     always_collides: bool  # things collide that no joint can separate
     motion: Motion
     deltas: SingleVector  # half the length of their cells, once those are divided
@@ -49,6 +55,8 @@ class ArmGeometry(Geometry):
         *,
         resolution: float | None,
         always_collides: bool,
+        constraints: Sequence[Constraint],
+        base: Matrix,
     ) -> None:
         bounds = skeleton.bounds
         metric = Metric(bounds[:, 0], np.ones(len(bounds)), skeleton.periods)
@@ -58,6 +66,8 @@ class ArmGeometry(Geometry):
         self.sampled, self.resolution = resolution is not None, resolution or 0.0
         self.finest_step = self.resolution / 10
         self.skeleton, self.rests = skeleton, np.zeros(0, REST)
+        self.constraints, self.base = constraints, base
+        self.projects = any(isinstance(constraint, Upright) for constraint in constraints)
         self._allocate(body, obstacles)
 
     def prepared(self) -> "ArmGeometry":
@@ -65,10 +75,10 @@ class ArmGeometry(Geometry):
         twin._allocate(self.probe.body, self.probe.obstacles)
         return twin
 
-    def with_clearance(self, metres: float) -> "ArmGeometry":
+    def with_clearance(self, metres: float, tube: float = 0.0) -> "ArmGeometry":
         """A geometry whose proofs ask for this much more clearance."""
         wider = self.twin()
-        wider.extra_clearance = metres
+        wider.extra_clearance, wider.tube = metres, tube
         return wider
 
     def with_rests(self, rests: Any) -> "ArmGeometry":
@@ -87,9 +97,22 @@ class ArmGeometry(Geometry):
             self.narrow = NarrowPhase(self.probe)
         else:
             self.narrow = TrueShapes(self.probe, self.rests, body.rounding / 4)
+        self.keeper, self.breach = Keeper(), np.zeros(len(self.low))
+        if self.constraints:
+            self.keeper = ConstraintKeeper(self.constraints, self.skeleton, self.base, self.motion)
 
     def allows(self, q: Vector, checker: Checker) -> bool:
-        return self.is_clear(q)
+        return self.is_clear(q) and not self._breaches()
+
+    def project(self, q: Vector) -> None:
+        self.keeper.project(q)
+        self.metric.normalise(q)
+        self.clamp(q)
+
+    @inline
+    def _breaches(self) -> int:
+        """The lanes of the last scan that break a constraint."""
+        return self.keeper.breaches(self.probe.kinematics) if self.keeper.is_active else 0
 
     @kernel
     def locate_contact(self, out: Vector) -> None:
@@ -123,8 +146,9 @@ class ArmGeometry(Geometry):
             probe.kinematics.update()
             probe.scan()
             self._decide_lanes((1 << count) - 1)
+            blocked = probe.hit | self._breaches()
             for lane in range(count):
-                clear = not (probe.hit >> lane & 1 or self.always_collides)
+                clear = not (blocked >> lane & 1 or self.always_collides)
                 free[first + lane] = clear and self.within_limits(points[first + lane])
 
     def allows_motion_as(self, a: Vector, b: Vector, kind: int, checker: Checker) -> bool:
@@ -132,6 +156,8 @@ class ArmGeometry(Geometry):
         if self.always_collides:
             self.metric.interpolate(a, b, 0.0, checker.witness)
             return not checker.report_witness(True)
+        if self.keeper.is_active and not self._keeps_constraints(a, b, kind, checker):
+            return False
         if self.sampled and kind == COARSE:
             rounds = math.ceil((self.metric.distance(a, b) / self.resolution + 1) / SINGLE_WIDTH)
             free = self._samples_pass(rounds, 0.0, self.probe.margin, checker)
@@ -145,9 +171,18 @@ class ArmGeometry(Geometry):
         return free
 
     def find_escape(self, out: Vector) -> bool:
-        return not self.always_collides and find_escape(
-            self.probe, _middle_lane(self.probe.hit), out
-        )
+        if self.keeper.has_breach:
+            return self.keeper.find_escape(self.breach, out)
+        lane = _middle_lane(self.probe.hit)
+        return not self.always_collides and find_escape(self.probe, lane, out)
+
+    @inline
+    def _keeps_constraints(self, a: Vector, b: Vector, kind: int, checker: Checker) -> bool:
+        keeps = self.keeper.proves(self.motion, kind != FULL, self.tube, checker.budget)
+        if self.keeper.has_breach:
+            self.metric.interpolate(a, b, self.keeper.breach, self.breach)
+            checker.report(self.breach)
+        return keeps
 
     @inline
     def _is_proven(self, roundings: float, checker: Checker) -> bool:
@@ -209,10 +244,8 @@ class ArmGeometry(Geometry):
         doubt = 0 if self.probe.hit else self.probe.doubt
         while doubt:
             lane, doubt = lanes.first_lane(doubt), doubt & (doubt - 1)
-            time, delta = (
-                np.float64(self.motion.times[lane]),
-                self.probe.deltas[lane] + _TIME_ROUNDING,
-            )
+            time = np.float64(self.motion.times[lane])
+            delta = self.probe.deltas[lane] + _TIME_ROUNDING
             self.doubts.push(time - delta, time + delta)
         return self.probe.hit == 0
 

@@ -1,5 +1,6 @@
 """The space of a robot arm's joints."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Flags, Floats, Matrix, Vector
@@ -15,7 +17,9 @@ from pathopt.cspaces.arms.allowed_pairs import AllowedPairs
 from pathopt.cspaces.arms.always_touching import always_touching
 from pathopt.cspaces.arms.assembly import Setup, assemble
 from pathopt.cspaces.arms.clouds import Cloud
+from pathopt.cspaces.arms.constraints import Constraint, Upright
 from pathopt.cspaces.arms.geometry import ArmGeometry
+from pathopt.cspaces.arms.goals import PoseGoal
 from pathopt.cspaces.arms.meshes import Mesh
 from pathopt.cspaces.arms.obstacles import Obstacles
 from pathopt.cspaces.arms.rests import DEEPEST, SPARE, find_rests
@@ -47,6 +51,7 @@ class ArmSpace(Space):
         resolution: None proves motions free. A step length samples them instead.
         tolerance: about how far the spheres that cover a link may stick out of it, in metres. It
             affects only the speed, since the true shapes decide.
+        constraints: each an `Upright` or a `Straight`.
 
     Attributes:
         joints: the names of a configuration's coordinates.
@@ -66,6 +71,7 @@ class ArmSpace(Space):
         ignore_pairs: Iterable[Collection[str]] = (),
         resolution: float | None = None,
         tolerance: float | None = None,
+        constraints: Iterable[Constraint] = (),
     ) -> None:
         if not isinstance(robot, Robot):
             raise PathoptError(f"robot must be a Robot, got {robot!r}; for a file, use load_arm")
@@ -74,7 +80,13 @@ class ArmSpace(Space):
         if not isinstance(joints, Iterable | None):
             raise PathoptError(f"joints must list names, or name a group; got {joints!r}")
         self.robot, self.scene = robot, as_scene(scene)
-        self.resolution, self.tolerance = resolution, tolerance
+        self.resolution, self.tolerance, self.constraints = resolution, tolerance, (*constraints,)
+        for constraint in self.constraints:
+            if not isinstance(constraint, Constraint):
+                raise PathoptError(
+                    f"a constraint must be an Upright or a Straight, got {constraint!r}"
+                )
+            inputs.choice("link", constraint.link, robot.links)
         fit = (
             _TOLERANCE * robot.span
             if tolerance is None
@@ -86,22 +98,24 @@ class ArmSpace(Space):
 
         group = joints if joints is None or isinstance(joints, str) else tuple(joints)
         setup = Setup(robot, group, tuple(self.scene.held.items()), fit)
-        self._skeleton, body, static = assemble(setup, (*self.scene.attached,), allowed.within_arm)
-        self._parts, self.joints, self.margin = body.parts, self._skeleton.joints, 2 * body.rounding
+        self.skeleton, body, static = assemble(setup, (*self.scene.attached,), allowed.within_arm)
+        self._parts, self.joints, self.margin = body.parts, self.skeleton.joints, 2 * body.rounding
         self._require_precision()
         solid = {joint for part in self._parts for joint in robot.movers(part.link)}
-        self.held = {name: value for name, value in self._skeleton.held.items() if name in solid}
+        self.held = {name: value for name, value in self.skeleton.held.items() if name in solid}
         self.padding = {p.name: p.cover.padding for p in self._parts if p.cover.padding > 0}
 
         to_root, rules = inverse(self.scene.base), allowed.rules(self._parts)
         obstacles = Obstacles(self.scene.obstacles, to_root, rules, self.scene.margin)
         self._static_contact = static.in_obstacle(self.scene, obstacles) or static.in_itself
         self._geometry = ArmGeometry(
-            self._skeleton,
+            self.skeleton,
             body,
             obstacles,
             resolution=resolution,
             always_collides=self._static_contact is not None,
+            constraints=self.constraints,
+            base=self.scene.base,
         )
         is_quick = body.is_all_spheres and not obstacles.each["pieces"].any()
         super().__init__(self._geometry, check_cost=_OF_SPHERES if is_quick else _OF_TRUE_SHAPES)
@@ -116,7 +130,7 @@ class ArmSpace(Space):
 
     def _require_precision(self) -> None:
         if self.margin > _MOST_MARGIN * self.robot.span:
-            widest = self.joints[np.abs(self._skeleton.bounds).max(axis=1).argmax()]
+            widest = self.joints[np.abs(self.skeleton.bounds).max(axis=1).argmax()]
             raise PathoptError(
                 f"the limits of {widest!r} are so wide that rounding could reach "
                 f"{1000 * self.margin:.3g} mm; narrow them, or make the joint continuous"
@@ -176,9 +190,34 @@ class ArmSpace(Space):
     def with_held(self, values: Mapping[str, float]) -> "ArmSpace":
         """This arm, with some of its held joints at other values: to open a gripper, say."""
         for name in Scene(held=values).held:
-            inputs.choice("held joint", name, self._skeleton.held)
+            inputs.choice("held joint", name, self.skeleton.held)
         self.robot.require_within_limits(values)
         return self.with_scene(replace(self.scene, held={**self.scene.held, **values}))
+
+    def with_constraint(self, *constraints: Constraint) -> "ArmSpace":
+        """This arm, which must also keep to these along every motion."""
+        options = {**self._options(), "constraints": (*self.constraints, *constraints)}
+        return ArmSpace(self.robot, self.scene, **options)
+
+    def without_constraints(self) -> "ArmSpace":
+        """This arm, with none."""
+        return ArmSpace(self.robot, self.scene, **{**self._options(), "constraints": ()})
+
+    def pose_of(self, link: str, q: ArrayLike, **tolerances: Any) -> PoseGoal:
+        """A link's pose at a configuration, as a `PoseGoal` with any of its keywords."""
+        pose = self._link_pose(link, q)
+        position = transform(
+            pose, inputs.point("offset", tolerances.get("offset", (0, 0, 0)), 3)[None]
+        )[0]
+        return PoseGoal(link, position, Rotation.from_matrix(pose[:3, :3]).as_quat(), **tolerances)
+
+    @cached_property
+    def default_step(self) -> float:
+        """Under `Upright`, a step is so short that it seldom sags out of the tolerance."""
+        angles = [c.tolerance for c in self.constraints if isinstance(c, Upright)]
+        if not self.constraints:
+            return super().default_step
+        return min([self.without_constraints().default_step, *(2 * math.sqrt(a) for a in angles)])
 
     def with_ends(self, ends: ArrayLike) -> "ArmSpace":
         """This arm, whose loads and tips may rest on obstacles as they do at (n, d) configurations.
@@ -220,11 +259,11 @@ class ArmSpace(Space):
 
     def _link_pose(self, link: str, q: ArrayLike) -> Matrix:
         inputs.choice("link", link, self.robot.links)
-        return self.scene.base @ self._skeleton.pose(link, inputs.point("q", q, self.dimension))
+        return self.scene.base @ self.skeleton.pose(link, inputs.point("q", q, self.dimension))
 
     def tube(self, radius: float) -> Space:
         metres = radius * self._geometry.probe.body.leverage
-        return Space(self._geometry.with_clearance(metres), check_cost=self.check_cost)
+        return Space(self._geometry.with_clearance(metres, radius), check_cost=self.check_cost)
 
     def _widened(self, margin: float) -> Space:
         """The margin is in metres, and is kept from obstacles only."""
@@ -232,7 +271,7 @@ class ArmSpace(Space):
 
     def link_poses(self, configurations: ArrayLike) -> dict[str, Floats]:
         """Forward kinematics: each link's (n, 4, 4) poses in the world, for (n, d) values."""
-        poses = self._skeleton.poses(self._batch("configurations", configurations))
+        poses = self.skeleton.poses(self._batch("configurations", configurations))
         return {link: self.scene.base @ pose for link, pose in poses.items()}
 
     def spheres(self, configurations: ArrayLike) -> tuple[Floats, Vector]:
@@ -267,7 +306,8 @@ class ArmSpace(Space):
             cause = ", which those of the joints that mimic it have narrowed" if narrowed else ""
             return f"outside the limits of joint {name!r}, {limits}{cause}"
         if (pair := self.contact(q)) is None:
-            return "in collision"
+            breaches = (c.describe_breach(self._link_pose(c.link, q)) for c in self.constraints)
+            return next(filter(None, breaches), "in collision")
         cause = f"in collision: {pair[0]!r} hits {pair[1]!r}"
         if self.scene.margin and pair[1] in self.scene.names:
             cause += f", or is nearer to it than the margin of {self.scene.margin:g}"
@@ -293,7 +333,7 @@ class ArmSpace(Space):
         checker.check_motions(starts, ends, kind, free, starts[:0])
 
     def _options(self) -> dict[str, Any]:
-        names = ("joints", "ignore_pairs", "resolution", "tolerance")
+        names = ("joints", "ignore_pairs", "resolution", "tolerance", "constraints")
         return {name: getattr(self, name) for name in names}
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -35,3 +35,7 @@ class ImpossibleObservationError(PathoptError):
 
 class CollapsedFilterError(ImpossibleObservationError):
     """No particle explains what was observed."""
+
+
+class CannotStopError(NoPathError):
+    """No safe motion was found from a moving start."""

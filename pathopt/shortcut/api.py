@@ -1,6 +1,6 @@
 """``smooth`` and ``smooth_many``: check the input, then hand it to a job."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import accumulate, pairwise
 from typing import Any
@@ -9,15 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Indices
+from pathopt.core.arrays import Indices, Vector
 from pathopt.core.budget import Budget, Limits
 from pathopt.core.errors import PathoptError
 from pathopt.core.workers import cores
+from pathopt.cspaces.arms import PoseGoal
 from pathopt.cspaces.costs import Penalty
 from pathopt.cspaces.space import Space, require_space
+from pathopt.planners.solutions import require_goals
 from pathopt.shortcut import routes
 from pathopt.shortcut.job import Batch, Job
 from pathopt.shortcut.methods import as_method
+from pathopt.shortcut.methods.learned import Learned
 from pathopt.shortcut.methods.method import Method
 from pathopt.shortcut.path.objective import Cost
 from pathopt.shortcut.recording.smoothed import Smoothed
@@ -42,10 +45,11 @@ def smooth(
     infeasible: ArrayLike | None = None,
     assume_valid: bool = False,
     watch: Watch | None = None,
+    goal: PoseGoal | Sequence[PoseGoal] | None = None,
 ) -> Smoothed:
     """Shorten a path. The input is not modified.
 
-    The result has exactly the input's endpoints, passes through the kept waypoints, is in bounds
+    The result has exactly the input's endpoints (unless there is a ``goal``), passes through the kept waypoints, is in bounds
     and free along its whole length, and costs no more than the input, unless that collided and
     was repaired.
 
@@ -66,6 +70,7 @@ def smooth(
         infeasible: (m, d) configurations known to collide, such as a plan's.
         assume_valid: do not check the input's own edges.
         watch: is called with a `Frame` after each check, and with the result's at the end.
+        goal: an arm's `PoseGoal`, or several. The last waypoint may move within the one it is in.
 
     Raises:
         PathoptError: naming the cause.
@@ -80,7 +85,10 @@ def smooth(
     kept = inputs.indices("keep", keep, "waypoints")
     if watch is not None:
         job = job._replace(watch=inputs.function("watch", watch))
-    (result,) = routes.run(job, _batch([path], space, kept, None))
+    batch = _batch([path], space, kept, None)
+    if goal is not None:
+        job = job._replace(goal=_goal_reached(job, batch.points[-1], goal))
+    (result,) = routes.run(job, batch)
     if watch is not None:
         watch(Frame(result.path.copy(), None, True))
     return result
@@ -169,6 +177,20 @@ def _job(
     radius = None if corridor is None else inputs.non_negative("corridor", corridor)
     status = ASSUMED_VALID if assume_valid else NOT_CHECKED
     return Job(space, as_method(method), seed, limits, cost, known, status, radius)
+
+
+def _goal_reached(job: Job, end: Vector, goal: object) -> PoseGoal:
+    arm, goals = require_goals(job.space, goal)
+    if job.corridor is not None or not isinstance(job.method, Learned):
+        raise PathoptError("goal needs the method auto or learned, and no corridor")
+    for each in goals:
+        if each.contains(pose := arm.scene.base @ arm.skeleton.pose(each.link, end)):
+            return each
+    offset, angle = goals[-1].errors(pose)
+    raise PathoptError(
+        f"the path does not end in the goal, but {1000 * np.linalg.norm(offset):.3g} mm and "
+        f"{angle:.2g} rad from it; find_path gives one that does"
+    )
 
 
 def _batch(paths: list[Any], space: Space, keep: Indices, first: int | None) -> Batch:

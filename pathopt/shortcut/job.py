@@ -10,6 +10,7 @@ import numpy as np
 from pathopt.core.arrays import Flags, Indices, Matrix, Vector
 from pathopt.core.budget import UNLIMITED, Budget, Limits
 from pathopt.core.errors import PathoptError
+from pathopt.cspaces.arms import PoseGoal
 from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.costs import NO_PENALTY, Penalty
 from pathopt.cspaces.reuse import ReusePool
@@ -81,6 +82,7 @@ class Job(NamedTuple):
     corridor: float | None
     watch: Watch | None = None
     aim: int | None = None  # see Task; by default max_checks
+    goal: PoseGoal | None = None
 
     @property
     def is_unchecked(self) -> bool:
@@ -126,7 +128,15 @@ class Job(NamedTuple):
         checks, seconds, states = self.limits
         aim = self.aim if self.aim is not None else UNLIMITED if checks is None else checks
         # A rule depends on its aim, but only on whether the limits are set.
-        settings = (self.method, self.cost, aim, checks is None, seconds is None, states is None)
+        settings = (
+            self.method,
+            self.cost,
+            self.goal,
+            aim,
+            checks is None,
+            seconds is None,
+            states is None,
+        )
         reusable = budget is None and not corridor.is_active and self._is_reusable()
         idle = (_IDLE_SMOOTHERS.take(self.space) if reusable else None) or {}
         smoother = (idle.pop(settings, None) if reusable else None) or self._smoother(
@@ -170,7 +180,7 @@ class Job(NamedTuple):
     ) -> Smoother:
         geometry, budget = self.space.geometry, budget or Budget()
         budget.limit(*self.limits)
-        task = Task(self.space, self.infeasible, budget, self.cost, int(aim))
+        task = Task(self.space, self.infeasible, budget, self.cost, int(aim), self.goal)
         return Smoother(
             self.method.rule(task),
             Objective(self.cost, self.space, budget),

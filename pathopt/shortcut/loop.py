@@ -33,7 +33,7 @@ _MOST_UNAFFORDABLE = 3  # candidates that need more checks than are left
 
 
 class Loop(Struct):
-    """Shortens one stretch of a path, whose ends stay where they are."""
+    """Shortens one stretch of a path, whose ends stay where they are unless there is a goal."""
 
     rule: Rule
     objective: Objective
@@ -77,7 +77,7 @@ class Loop(Struct):
 
     def _choose(self, path: Polyline) -> bool:
         """Find a candidate that is worth testing. Returns False if there is none."""
-        if path.size == 2 and not self.objective.is_priced:
+        if path.size == 2 and not (self.objective.is_priced or self.rule.moves_the_end):
             return False  # a straight line is already the shortest
         return self._retry(path, self.candidates[self.best]) or self._propose_and_score(path)
 

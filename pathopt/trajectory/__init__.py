@@ -1,6 +1,7 @@
 """From a path to a motion: resampling, rounded corners, timing, and safety under noise."""
 
 from pathopt.trajectory.curve import Curve
+from pathopt.trajectory.fastest import fastest
 from pathopt.trajectory.finishing import Finished, Finishing
 from pathopt.trajectory.polylines import headings, resample, unwrap
 from pathopt.trajectory.rounding import round_corners
@@ -18,6 +19,7 @@ __all__ = [
     "Samples",
     "Track",
     "Trajectory",
+    "fastest",
     "headings",
     "resample",
     "round_corners",

@@ -27,7 +27,7 @@ from pathopt.trajectory.track import Track
 _TURN_BACK = math.cos(math.radians(150))  # sharper corners are quicker taken by stopping
 _OUTSIDE_CURVATURE = 4  # its curvature, relative to an inside blend of equal size
 _OF_AN_END = 0.9  # how much of the first or the last edge a blend may replace
-_TUBE, _LOOSE_TUBE = 1e-6, 1e-5  # radius ÷ path length, with a proof and without
+TUBE, LOOSE_TUBE = 1e-6, 1e-5  # radius ÷ path length, with a proof and without
 _EASE = 8  # radii of the tube
 _SMALLEST = 2e-6  # blend size ÷ path length; a smaller blend is no better than a stop
 _COARSE = 8  # chords
@@ -56,18 +56,18 @@ def round_corners(
     most = math.inf if size is None else inputs.non_negative("size", size)
     exactly = inputs.points("through", through, space.dimension)
     if isinstance(space, VehicleSpace) and not space.holonomic:
-        _require_free(np.vstack([points, points[-1:]]), space)  # a lone pose too
+        require_free(np.vstack([points, points[-1:]]), space)  # a lone pose too
         return Track.of(points, space, certified=True).rounded(space, most, exactly)
     if type(space.geometry.metric) is not Metric:
         raise PathoptError("corners can be rounded only in a space whose motions are straight")
-    checker = _CurveChecker(space, space.length(points))
-    _require_free(points, space)
+    checker = CurveChecker(space, space.length(points))
+    require_free(points, space)
     found = corners(points, _among(points, exactly), space)
     curve = join(checker.eased(found) if most else found, most, checker)
     return replace(curve, size=space.size) if isinstance(space, VehicleSpace) else curve
 
 
-def _require_free(path: Matrix, space: Space) -> None:
+def require_free(path: Matrix, space: Space) -> None:
     for i in np.flatnonzero(~_free(space, path[:-1], path[1:])):
         fault = space.describe_invalid_path(path[i : i + 2])
         raise PathoptError(f"segment {i} of the path {fault}; smooth repairs that")
@@ -100,15 +100,15 @@ class _BlendSite(NamedTuple):
         return (blend(r) for _, r, blend in sorted(options, key=lambda option: option[0]))
 
 
-class _CurveChecker:
+class CurveChecker:
     """Checks a curve by keeping it in a tube round chords with the tube's radius as clearance."""
 
     def __init__(self, space: Space, length: float) -> None:
         self.space, self.metric = space, space.geometry.metric
-        proving = space.tube(_TUBE * length) if space.certifies and length else None
+        proving = space.tube(TUBE * length) if space.certifies and length else None
         self.certifies = space.certifies and (bool(proving) or not length)
         self.wide = proving or space
-        self.radius = (_TUBE if proving else _LOOSE_TUBE) * length
+        self.radius = (TUBE if proving else LOOSE_TUBE) * length
 
     def chords(self, pieces: Sequence[Piece]) -> list[Matrix] | None:
         """Return a free polyline for each piece, or None if any piece may collide."""
@@ -177,7 +177,7 @@ def _free(space: Space, starts: Matrix, ends: Matrix) -> Flags:
     return space.motions_valid(wrapped(space, starts), wrapped(space, ends))
 
 
-def join(path: Corners, most: float = 0.0, checker: _CurveChecker | None = None) -> Curve:
+def join(path: Corners, most: float = 0.0, checker: CurveChecker | None = None) -> Curve:
     """Make a curve of lines and, at each corner, the first free blend or else a stop."""
     points, kept = path
     lengths = np.linalg.norm(np.diff(points, axis=0), axis=1)

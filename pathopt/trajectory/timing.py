@@ -52,6 +52,13 @@ class Trajectory:
     _places: Vector = field(repr=False)  # s, between which s″ is constant
     _rates: Vector = field(repr=False)  # s′
     _times: Vector = field(repr=False)
+    joints: tuple[str, ...] = ()
+
+    @classmethod
+    def in_own_time(cls, curve: Curve, joints: tuple[str, ...]) -> "Trajectory":
+        """The motion along a curve whose parameter is the time."""
+        ends = np.array([0, curve.end])
+        return cls(curve, ends, np.ones(2), ends, joints)
 
     @property
     def duration(self) -> float:

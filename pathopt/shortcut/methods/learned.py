@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
+from pathopt.cspaces.arms import ArmSpace
+from pathopt.planners.solutions import solver_for
 from pathopt.shortcut.beliefs.belief import LegBelief
 from pathopt.shortcut.beliefs.estimator import Estimate, Estimator, FunctionEstimator
 from pathopt.shortcut.beliefs.learned import LEARNING_RATE, LearnedBelief
@@ -17,6 +19,7 @@ from pathopt.shortcut.beliefs.model import Model
 from pathopt.shortcut.methods.method import Task
 from pathopt.shortcut.methods.settings import FEW_PUSH_OUTS, Settings
 from pathopt.shortcut.moves import Bend, CornerCut, Detour, Move, Oblique, Partial, Perturb, Removal
+from pathopt.shortcut.moves.slide import Slide
 from pathopt.shortcut.path.objective import has_compiled_cost
 from pathopt.shortcut.recording.smoothed import Smoothed
 from pathopt.shortcut.selection.discount import FailureDiscount
@@ -41,6 +44,7 @@ _MODEL_FREE_PRICE, _MODEL_FREE_FAILURES, _MODEL_FREE_PATIENCE = 2e-3, 20, 20
 _FOR_A_VEHICLE, _FOR_A_DISC, _FOR_AN_ARM = (1e-4, 3, 50), (3e-5, 3, 100), (3e-5, 80, 200)
 _PRICED_FAILURES = 50
 
+_SLIDES = 1.5  # that move's weight
 _WINDOW = 32  # waypoints
 _REMEMBERED = 4096  # collisions
 
@@ -109,6 +113,8 @@ class Learned:
         """Build the decision rule for one thread."""
         if self.moves is MOVES and has_compiled_cost(task.space, task.cost):
             return self._under_a_compiled_cost(task)
+        if task.goal is not None:
+            return replace(self, moves=(*self.moves, *_slides(task))).rule(task._replace(goal=None))
         settings = Settings.of(task, self.price, self.draws, not isinstance(self.model, Model))
         parts = self._without_model() if self.model is None else self._with_model(task, settings)
         return Rule(
@@ -123,7 +129,7 @@ class Learned:
     def _under_a_compiled_cost(self, task: Task) -> Rule:
         """Scoring a candidate takes as long as checking it, so whatever would gain is tested."""
         steers = task.space.own_cost is not None
-        moves = Removal(1), CornerCut(2), Perturb(4, steers=steers)
+        moves = Removal(1), CornerCut(2), Perturb(4, steers=steers), *_slides(task)
         in_the_plane = _FOR_A_VEHICLE if steers else _FOR_A_DISC
         price, waypoint, patience = _FOR_AN_ARM if task.space.geometry.guides else in_the_plane
         prices = Prices(check=self.price or price, waypoint=waypoint * (self.price or price))
@@ -156,6 +162,14 @@ class Learned:
 
     def _known(self, more: Matrix) -> Matrix:
         return np.concatenate([inputs.points("collisions", self.collisions, more.shape[1]), more])
+
+
+def _slides(task: Task) -> list[Move]:
+    """The move for a pose goal, if there is one."""
+    if task.goal is None:
+        return []
+    assert isinstance(task.space, ArmSpace)
+    return [Slide(solver_for(task.space, task.goal), _SLIDES)]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

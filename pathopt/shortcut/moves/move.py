@@ -18,6 +18,7 @@ class Move(Struct):
 
     name: ClassVar[str]
     least_dimension: ClassVar[int] = 1  # in fewer dimensions, it is never drawn
+    moves_the_end: ClassVar[bool] = False  # so a straight line may not be the shortest
     weight: float
     onset: int
 

@@ -36,6 +36,7 @@ class Polyline(PointList):
     growing = ("points", "marks")
     marks: Annotated[Any, layout(_MARK)]
     metric: Metric
+    ends_freely: bool  # its last waypoint is the whole path's, and is not kept
 
     def __init__(self, metric: Metric, capacity: int) -> None:
         super().__init__(len(metric.weights), capacity)
@@ -130,7 +131,7 @@ class Polyline(PointList):
         self.extend(source, first, last)
 
     def splice(self, first: int, last: int, patch: "Polyline") -> None:
-        """Replace the stretch between two waypoints by a patch that has the same ends."""
+        """Replace the stretch between two waypoints by a patch. Only a free end may differ."""
         size, kept = self.size, self.marks[last].kept
         shift = patch.size - 1 - (last - first)
         longer = patch.length() - (self.marks[last].arc - self.marks[first].arc)

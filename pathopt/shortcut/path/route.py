@@ -55,6 +55,7 @@ class Route(Struct):
         while last < min(first + most_edges, goal) and not self.whole.marks[last].kept:
             last += 1
         self.stretch.take(self.whole, first, last)
+        self.stretch.ends_freely = last == goal and not self.whole.marks[last].kept
         self.stretch_end = last
         return True
 

@@ -67,5 +67,7 @@ def _route(job: Job, stretch: Matrix, is_free: bool, began: float) -> Matrix | N
 
 def _shortened(job: Job, route: Matrix) -> Matrix:
     limits, kept = job.limits.share(_SHORTENING_SHARE), np.zeros(len(route), np.bool_)
-    by_length = job._replace(cost=None, limits=limits, input_status=FULLY_CHECKED, watch=None)
+    by_length = job._replace(
+        cost=None, limits=limits, input_status=FULLY_CHECKED, watch=None, goal=None
+    )
     return by_length.search(Batch.of(route, kept), None).path

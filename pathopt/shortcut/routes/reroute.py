@@ -98,7 +98,8 @@ class _Rerouting:
         plan = self._plan(job, span, affordable)
         if plan is None:
             return
-        brief, checks = job._replace(aim=_BRIEFLY, input_status=FULLY_CHECKED, cost=None), _BRIEFLY
+        brief = job._replace(aim=_BRIEFLY, input_status=FULLY_CHECKED, cost=None, goal=None)
+        checks = _BRIEFLY
         if job.space.geometry.sampled:  # the plan's edges are still to be confirmed
             brief, checks = brief._replace(input_status=COARSELY_CHECKED), checks + 2 * len(plan)
         piece = self._smooth(plan, np.zeros(len(plan), np.bool_), brief, checks + len(plan))

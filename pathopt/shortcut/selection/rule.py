@@ -30,6 +30,7 @@ class Rule(Struct):
     push_out: PushOut
     most_tests: int
     window: int
+    moves_the_end: bool
 
     def __init__(
         self,
@@ -46,6 +47,7 @@ class Rule(Struct):
         self.moves, self.utility, self.threshold = Mixture(moves, metric, pace), utility, threshold
         self.push_out = PushOut(len(metric.low), push_outs)
         self.most_tests, self.window = most_tests, window
+        self.moves_the_end = any(move.moves_the_end for move in moves)
 
     def begin(self, path: Polyline) -> None:
         """Start on a stretch of path."""

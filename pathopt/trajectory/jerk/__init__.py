@@ -1,0 +1,1 @@
+"""Trajectories of nearly least time under limits on velocity, acceleration and jerk."""
