@@ -3,7 +3,13 @@
 from typing import TYPE_CHECKING
 
 from pathopt.core import lazy
-from pathopt.core.errors import BlockedGoalError, BlockedStartError, NoPathError, PathoptError
+from pathopt.core.errors import (
+    BlockedGoalError,
+    BlockedStartError,
+    CannotStopError,
+    NoPathError,
+    PathoptError,
+)
 
 if TYPE_CHECKING:
     from pathopt.formats import load_path, load_space, save_path
@@ -13,6 +19,7 @@ __version__ = "0.1.0"
 __all__ = [
     "BlockedGoalError",
     "BlockedStartError",
+    "CannotStopError",
     "NoPathError",
     "PathoptError",
     "load_path",

@@ -14,7 +14,7 @@ _SPACINGS = (0.5, 0.125)  # of √(tolerance × the robot's span); the second if
 
 
 def way_out(arm: ArmSpace, q: Vector) -> Matrix | None:
-    """A free path from q to beyond the end of its tube, if it is in one; or None if there is none."""
+    """A free path from q out of the end of its tube, if it is in one; None if there is none."""
     lines = lines_through(arm, q)
     for line in lines:
         for spacing in _SPACINGS:

@@ -1,7 +1,7 @@
 """Planning for an arm: to poses, and out of and into its straight lines.
 
-The solutions of a pose are goals for RRT-Connect. A path to a near one is likely to be short, so the
-nearest few are tried by themselves first.
+The solutions of a pose are goals for RRT-Connect. A path to a near one is likely to be short, so
+the nearest few are tried by themselves first.
 """
 
 from collections.abc import Iterator, Sequence

@@ -32,10 +32,10 @@ def inverse_kinematics(
     """Find (n, d) valid configurations that reach a pose, or any of several; the nearest first.
 
     Args:
-        near: (d,), a configuration to prefer solutions close to. By default, the middle of the limits.
+        near: (d,), what solutions should be close to. By default, the middle of the limits.
 
     Raises:
-        BlockedGoalError: if none is found. It says whether reach, limits or a collision is the cause.
+        BlockedGoalError: if none is found, because of reach, limits or a collision, as it says.
     """
     arm, goals = require_goals(space, goal)
     preferred = (
@@ -68,26 +68,17 @@ def search(
     arm = arm.with_ends(np.concatenate([solutions[:1] for solutions in each]))
     points = np.concatenate(each)
     points = points[arm.valid(points)]
-    points = points[
-        arm.distances(np.broadcast_to(near, points.shape), points).argsort(kind="stable")
-    ]
+    distances = arm.distances(np.broadcast_to(near, points.shape), points)
+    points = points[distances.argsort(kind="stable")]
     return arm, points[np.sort(np.unique(np.rint(points / _SAME), axis=0, return_index=True)[1])]
 
 
 def solver_for(arm: ArmSpace, goal: PoseGoal, *, limited: bool = True) -> Solver:
     """Few free orientations are upright, so such a goal takes on the link's constraint."""
-    for constraint in arm.constraints:
-        if (
-            isinstance(constraint, Upright)
-            and constraint.link == goal.link
-            and goal.orientation is None
-        ):
-            goal = replace(
-                goal,
-                orientation=constraint.orientation,
-                free_axis=constraint.axis,
-                orientation_tolerance=0.9 * constraint.tolerance,
-            )
+    for rule in arm.constraints:
+        if isinstance(rule, Upright) and rule.link == goal.link and goal.orientation is None:
+            goal = replace(goal, orientation=rule.orientation, free_axis=rule.axis)
+            goal = replace(goal, orientation_tolerance=0.9 * rule.tolerance)
     return Solver(arm.skeleton, arm.scene.base, goal, limited=limited)
 
 
@@ -115,12 +106,9 @@ def _seeds(
     """No more than half a turn from ``near``, the first at it. Other joints stay as they are."""
     moves = np.isin(arm.joints, arm.robot.movers(goal.link))
     wraps, (low, high) = arm.skeleton.periods > 0, arm.bounds.T
-    is_wide = wraps | (high - low > 2.1 * np.pi) & [
-        arm.robot.free[j].kind != "prismatic" for j in arm.joints
-    ]
-    first = np.where(
-        wraps, near - np.pi, (near - np.pi).clip(low, np.maximum(high - 2 * np.pi, low))
-    )
+    is_wide = wraps | ((high - low > 2.1 * np.pi) & _turning(arm))
+    within_limits = (near - np.pi).clip(low, np.maximum(high - 2 * np.pi, low))
+    first = np.where(wraps, near - np.pi, within_limits)
     low, high = np.where(is_wide, [first, first + 2 * np.pi], [low, high])
     points = np.where(moves, rng.uniform(low, high, (count, len(near))), near)
     points[0] = near
@@ -147,16 +135,19 @@ def _cause(arm: ArmSpace, goal: PoseGoal, near: Vector) -> str:
     offsets, angles = goal.errors(arm.link_poses(points)[goal.link])
     gaps = np.linalg.norm(offsets, axis=1)
     i = (gaps / arm.robot.span + angles).argmin()
-    return f"out of reach: the nearest pose that was found is {1000 * gaps[i]:.3g} mm and {angles[i]:.2g} rad away"
+    miss = f"{1000 * gaps[i]:.0f} mm and {angles[i]:.2g} rad"
+    return f"out of reach: the nearest pose that was found is {miss} away"
 
 
 def _limit_in_the_way(arm: ArmSpace, points: Matrix) -> str:
     """Of the solution that exceeds the limits least."""
-    middle, turns = (
-        arm.bounds.mean(axis=1),
-        [arm.robot.free[j].kind != "prismatic" for j in arm.joints],
-    )
+    middle, turns = arm.bounds.mean(axis=1), _turning(arm)
     points = np.where(turns, middle + (points - middle + np.pi) % (2 * np.pi) - np.pi, points)
     excess = np.abs(points - points.clip(*arm.bounds.T))
     k = excess[i := excess.sum(axis=1).argmin()].argmax()
-    return f"{arm.joints[k]!r} would be at {points[i, k]:.3g}, outside {arm.bounds[k].round(4).tolist()}"
+    limits = arm.bounds[k].round(4).tolist()
+    return f"{arm.joints[k]!r} would be at {points[i, k]:.3g}, outside {limits}"
+
+
+def _turning(arm: ArmSpace) -> list[bool]:
+    return [arm.robot.free[name].kind != "prismatic" for name in arm.joints]

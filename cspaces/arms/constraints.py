@@ -41,11 +41,13 @@ class Upright:
     @property
     def orientation(self) -> Vector:
         """A quaternion that turns the axis into the direction."""
-        return np.asarray(Rotation.align_vectors([self.direction], [self.axis])[0].as_quat())
+        turn, _ = Rotation.align_vectors(np.array([self.direction]), np.array([self.axis]))
+        return np.asarray(turn.as_quat())
 
     def tilts(self, poses: Floats) -> Floats:
         """The angles, for (…, 4, 4) poses of the link."""
-        chords = np.linalg.norm(poses[..., :3, :3] @ self.axis - self.direction, axis=-1)
+        axes = poses[..., :3, :3] @ np.asarray(self.axis)
+        chords = np.linalg.norm(axes - np.asarray(self.direction), axis=-1)
         return np.asarray(2 * np.arcsin((chords / 2).clip(max=1)))
 
     def describe_breach(self, pose: Matrix) -> str:
@@ -104,7 +106,7 @@ class Straight:
     @property
     def exit(self) -> Vector:
         """The offset of a point on the line that is well out of the tube."""
-        return np.asarray(self.offset + unit("offset", self.offset) * (WALL + 2) * self.tolerance)
+        return np.add(self.offset, unit("offset", self.offset) * (WALL + 2) * self.tolerance)
 
     def places(self, poses: Floats) -> Floats:
         """How far toward the exit (…, 4, 4) poses of the link are, from 0 to 1; NaN outside."""

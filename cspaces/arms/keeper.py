@@ -1,7 +1,7 @@
 """Proves that a motion keeps to the constraints.
 
-Each constraint has a *slack*, which is 1 at best and 0 on its edge, and a bound on how fast that can
-change. A cell of a motion is safe if the slack in its middle exceeds what can be lost by its ends.
+Each constraint has a *slack*, which is 1 at best and 0 on its edge, and a bound on how fast that
+can change. A cell of a motion is safe if the slack in its middle exceeds what its ends can lose.
 """
 
 import math
@@ -171,7 +171,7 @@ class ConstraintKeeper(Keeper):
                 q[k] += length * self.gradient[k]
 
     def _differentiate(self, q: Vector) -> tuple[float, float]:
-        """The slack, and the squared size of its gradient. Each lane but the first nudges a joint."""
+        """The slack, and its gradient's squared norm. Each lane but the first nudges a joint."""
         values, squared = self.kinematics.values, 0.0
         for first in range(0, len(q), SINGLE_WIDTH - 1):
             for i in range(len(values)):
@@ -245,24 +245,18 @@ def _rule(
     (frame, tool), rule = skeleton.mounts[constraint.link], np.zeros((), _RULE)
     rates = np.zeros(len(skeleton.drives))
     if isinstance(constraint, Upright):
-        angle, axis, pose = (
-            constraint.tolerance,
-            constraint.axis,
-            shapes.pose((0, 0, 0), constraint.orientation),
-        )
+        angle, pose = constraint.tolerance, shapes.pose((0, 0, 0), constraint.orientation)
+        rule["axis"] = tuple(np.asarray(constraint.axis))
     else:
         goal, tool = constraint.goal, tool @ constraint.goal.tool
-        angle, axis, pose = constraint.most_turn, goal.axis, goal.pose
-        rule["is_fixed"], rule["tolerance"] = (
-            axis is None and goal.orientation is not None,
-            constraint.tolerance,
-        )
-        rule["line"], rule["exit"] = (
-            tuple(to_root[:3, :3] @ v) for v in (constraint.offset, constraint.exit)
-        )
+        angle, pose = constraint.most_turn, goal.pose
+        rule["axis"] = (0, 0, 0) if goal.axis is None else tuple(goal.axis)
+        rule["is_fixed"] = goal.axis is None and goal.orientation is not None
+        rule["tolerance"] = constraint.tolerance
+        rule["line"] = tuple(to_root[:3, :3] @ np.asarray(constraint.offset))
+        rule["exit"] = tuple(to_root[:3, :3] @ constraint.exit)
         rates = skeleton.levers(frame, tool[None, :3, 3], np.zeros(1))[0][0] / constraint.tolerance
     rule["frame"], rule["group"], rule["chord"] = frame, group, 2 * math.sin(angle / 2)
     rule["tool"], rule["pose"] = vectors.frame_records(np.array([tool, to_root @ pose]))
-    rule["axis"] = (0, 0, 0) if axis is None else tuple(axis)
     turns = skeleton.carriers[frame] & (skeleton.drives["slides"] == 0)
     return rule, np.maximum(rates, turns / rule["chord"])

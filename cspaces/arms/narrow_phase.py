@@ -37,9 +37,9 @@ from pathopt.cspaces.arms.vectors import (
     step,
 )
 
-# A solid may rest on an obstacle while none of its points, which are within ``radius`` of its origin,
-# is as far as ``range`` from where it is at ``pose``, in the obstacle's frame. It is then tested as
-# if moved by ``shift``, and for a gap less by ``relief``.
+# A solid may rest on an obstacle while none of its points, which are within ``radius`` of its
+# origin, is as far as ``range`` from where it is at ``pose``, in the obstacle's frame. It is then
+# tested as if moved by ``shift``, and for a gap less by ``relief``.
 REST = np.dtype(
     [
         *(("solid", "i8"), ("obstacle", "i8"), ("pose", FRAME), ("radius", "f8"), ("range", "f8")),
@@ -185,7 +185,7 @@ class TrueShapes(NarrowPhase):
         proximity.sweep(start, end, first != last)
         if not self._may_rest(i):
             return proximity.are_apart(a, b, gap)
-        # As the test changes between these forms, nesting may come and go, so it is tested each time.
+        # Nesting may come and go as the test changes its form, so it is tested each time.
         if proximity.are_apart(a, b, gap) and not proximity.is_enclosed(a, b):
             return True
         for rest in self.rests:

@@ -227,7 +227,7 @@ class Robot:
         """The most velocity, acceleration and jerk that a free joint, and its mimics, allow."""
         ties = ((j.rates, abs(self.leaders[j.name].multiplier)) for j in self.followers(name))
         tied = [np.divide(rates, multiplier) for rates, multiplier in ties if multiplier]
-        return np.asarray(np.min([self.free[name].rates, *tied], axis=0))
+        return np.asarray(np.vstack([self.free[name].rates, *tied]).min(axis=0))
 
     def require_within_limits(self, held: Mapping[str, float]) -> None:
         """Refuse a value of a free joint that is outside its limits."""

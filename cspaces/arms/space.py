@@ -17,7 +17,7 @@ from pathopt.cspaces.arms.allowed_pairs import AllowedPairs
 from pathopt.cspaces.arms.always_touching import always_touching
 from pathopt.cspaces.arms.assembly import Setup, assemble
 from pathopt.cspaces.arms.clouds import Cloud
-from pathopt.cspaces.arms.constraints import Constraint, Upright
+from pathopt.cspaces.arms.constraints import Constraint, Straight, Upright
 from pathopt.cspaces.arms.geometry import ArmGeometry
 from pathopt.cspaces.arms.goals import PoseGoal
 from pathopt.cspaces.arms.meshes import Mesh
@@ -146,13 +146,13 @@ class ArmSpace(Space):
         given = (shape.name for shape in scene.obstacles)
         names = {*self.robot.links, *given, *(load.name for load in scene.attached)}
         kept = [pair for pair in self.ignore_pairs if pair <= names]
-        return ArmSpace(self.robot, scene, **{**self._options(), "ignore_pairs": kept})
+        return ArmSpace(self.robot, scene, **{**self.options(), "ignore_pairs": kept})
 
     def _edited(self, scene: Scene) -> "ArmSpace":
         """In a scene where each name still means the same thing, if it is there at all."""
         gone = {load.name for load in self.scene.attached} - {a.name for a in scene.attached}
         kept = [pair for pair in self.ignore_pairs if not (pair & gone).difference(scene.names)]
-        return ArmSpace(self.robot, scene, **{**self._options(), "ignore_pairs": kept})
+        return ArmSpace(self.robot, scene, **{**self.options(), "ignore_pairs": kept})
 
     def attach(self, link: str, shape: Shape, *, touching: Collection[str] = ()) -> "ArmSpace":
         """This arm, carrying a shape that is given in a link's frame and may touch some links."""
@@ -196,12 +196,21 @@ class ArmSpace(Space):
 
     def with_constraint(self, *constraints: Constraint) -> "ArmSpace":
         """This arm, which must also keep to these along every motion."""
-        options = {**self._options(), "constraints": (*self.constraints, *constraints)}
+        options = {**self.options(), "constraints": (*self.constraints, *constraints)}
         return ArmSpace(self.robot, self.scene, **options)
 
     def without_constraints(self) -> "ArmSpace":
         """This arm, with none."""
-        return ArmSpace(self.robot, self.scene, **{**self._options(), "constraints": ()})
+        return ArmSpace(self.robot, self.scene, **{**self.options(), "constraints": ()})
+
+    def on_lines(self, points: ArrayLike) -> Flags:
+        """Tell which of (n, d) configurations have a link on one of the `Straight` lines."""
+        lines = [c for c in self.constraints if isinstance(c, Straight)]
+        poses = self.link_poses(points) if lines else {}
+        flags = np.zeros(np.shape(points)[0], np.bool_)
+        for line in lines:
+            flags |= line.places(poses[line.link]) < 1
+        return flags
 
     def pose_of(self, link: str, q: ArrayLike, **tolerances: Any) -> PoseGoal:
         """A link's pose at a configuration, as a `PoseGoal` with any of its keywords."""
@@ -332,13 +341,14 @@ class ArmSpace(Space):
         kind = FULL if self.resolution is None else COARSE
         checker.check_motions(starts, ends, kind, free, starts[:0])
 
-    def _options(self) -> dict[str, Any]:
+    def options(self) -> dict[str, Any]:
+        """The keywords that it was made with."""
         names = ("joints", "ignore_pairs", "resolution", "tolerance", "constraints")
         return {name: getattr(self, name) for name in names}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Machine code cannot be pickled, so a copy is built anew."""
-        return _rebuilt, (self.robot, self.scene, self._options(), self._ends)
+        return _rebuilt, (self.robot, self.scene, self.options(), self._ends)
 
     def __repr__(self) -> str:
         shapes = sum(len(part.shapes) for part in self._parts)

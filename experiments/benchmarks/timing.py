@@ -1,9 +1,10 @@
-"""The time that a robot saves by rounding corners, against stopping at every waypoint."""
+"""The time that a robot saves by rounding corners; and with public data, by `fastest`."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import count, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from pathopt.cspaces import ArmSpace, CircleSpace, PolygonSpace, Space
 from pathopt.experiments import worlds
 from pathopt.experiments.benchmarks import Bench
 from pathopt.experiments.benchmarks.arms import judge, porter
+from pathopt.experiments.benchmarks.arms.problems import ROBOTS, ProblemSet
 from pathopt.experiments.benchmarks.arms.tasks import tasks
 from pathopt.experiments.examples.household.home import FLAT
 from pathopt.formats import load_space
@@ -52,7 +54,21 @@ def run(bench: Bench) -> list[Table]:
         f"{_SAMPLES:,} times."
     )
     rows = [_row(robot, paths) for robot in bench.track(robots, "Timing")]
-    return [bench.save("timing", Table("Execution time", rows, note))]
+    rounding = bench.save("timing", Table("Execution time", rows, note))
+    return [rounding] if bench.data is None else [rounding, *_of_arms(bench, bench.data)]
+
+
+def _of_arms(bench: Bench, data: Path) -> list[Table]:
+    # Imported here, because it needs MuJoCo.
+    from pathopt.experiments.benchmarks.arms.motions import durations, playback, replanning
+
+    sets = [ProblemSet(data / "arms" / n, 1 if bench.quick else 30, bench.track) for n in ROBOTS]
+    tables = {
+        "fastest": durations.run(sets, bench.track),
+        "replanning": replanning.run(sets, bench.track, quick=bench.quick),
+        "playback": playback.run(sets, bench.track),
+    }
+    return bench.save_all("timing", tables)
 
 
 def stopping(path: Matrix, velocity: float, acceleration: float) -> float:

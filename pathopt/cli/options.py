@@ -23,11 +23,12 @@ Out = Annotated[
     Option(
         "--out",
         "-o",
-        help="A .csv, .txt, .json or .npy file, or .yaml for a nav_msgs/Path. Default: CSV on "
-        "standard output.",
+        help="A .csv, .txt, .json or .npy file, or .yaml for a nav_msgs/Path or an arm's "
+        "JointTrajectory. Default: CSV on standard output.",
     ),
 ]
 Frame = Annotated[str, Option(help="The frame_id of a nav_msgs/Path.")]
+Message = Annotated[bool, Option("--message", help="Arm: a .json --out is a JointTrajectory too.")]
 Plot = Annotated[Path | None, Option(help="Draw to this .png, .pdf or .svg file.")]
 Json = Annotated[bool, Option("--json", help="Print the path and its figures as JSON.")]
 Figures = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
@@ -42,7 +43,9 @@ _NUMBERS = re.compile(r"[-+.,\d][-+.,\deE]*(?<=[\d,.])")
 _RANGE = re.compile(r"\+?(-?\d{1,18})(?:\.0*)?(?:[-–](-?\d{1,18}))?")
 _LISTS = {
     **dict.fromkeys(("--start", "--goal", "--bounds", "--keep", "--seen-at", "--at"), _NUMBERS),
-    **dict.fromkeys(("--max-velocity", "--max-acceleration"), _NUMBERS),
+    **dict.fromkeys(("--pose", "--free-axis", "--approach", "--retreat"), _NUMBERS),
+    **dict.fromkeys(("--max-velocity", "--max-acceleration", "--max-jerk"), _NUMBERS),
+    **dict.fromkeys(("--start-velocity", "--start-acceleration"), _NUMBERS),
     "--columns": re.compile(r"[^-.][^./\\]*"),  # not an option, nor a file's name
 }
 

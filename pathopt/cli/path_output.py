@@ -3,21 +3,24 @@
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from pathopt.cli import options
+from pathopt.cli.finishing import FinishingOptions
 from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
 from pathopt.cspaces import ArmSpace, Space, VehicleSpace
 from pathopt.cspaces.costs import Penalty
 from pathopt.cspaces.space import is_known_plane
-from pathopt.formats import paths
-from pathopt.formats.paths import nav_path, table, trajectory
+from pathopt.formats import paths, source
+from pathopt.formats.paths import nav_path, ros, table, trajectory
+from pathopt.formats.paths.joint_trajectory import save_joint_trajectory
 from pathopt.shortcut import Frame
-from pathopt.trajectory import Finished, Trajectory, headings
+from pathopt.trajectory import Finished, Finishing, Trajectory, headings
+from pathopt.trajectory.trajectory import DT
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,12 @@ class PathOutput:
     as_json: bool
     gif: Path | None = None
     frame: str = "map"
+    message: bool = False
 
     def __post_init__(self) -> None:
-        if self._saves and not self.is_nav_path:
+        if self.message and source.suffix(self.out or "") not in (*ros.SUFFIXES, ".json"):
+            raise PathoptError("--message needs --out, with a .json or .yaml file")
+        if self._saves and not self.is_message:
             paths.require_suffix(str(self.out))
         options.require_writable(self.out, self.plot)
         options.require_writable(self.gif, None)
@@ -43,12 +49,34 @@ class PathOutput:
         return self.out is not None and str(self.out) != "-"
 
     @property
-    def is_nav_path(self) -> bool:
-        return self.out is not None and self.out.suffix.lower() in nav_path.SUFFIXES
+    def is_message(self) -> bool:
+        return self.message or (self.out is not None and self.out.suffix.lower() in ros.SUFFIXES)
 
-    def require_fit(self, space: Space) -> None:
-        if self.is_nav_path and not (isinstance(space, VehicleSpace) or is_known_plane(space)):
+    def finishing(
+        self, given: FinishingOptions, space: Space, link: str | None, *, keeps_path: bool
+    ) -> Finishing:
+        """What is done to a short path in this space, before it is written.
+
+        An arm's message is always timed. That, or an arm with limits on jerk, gets `fastest`,
+        unless an option says what path to keep to.
+        """
+        is_arm = isinstance(space, ArmSpace)
+        if self.message and not is_arm:
+            raise PathoptError("--message is for an arm; a nav_msgs/Path goes to a .yaml file")
+        if self.is_message and not (
+            is_arm or isinstance(space, VehicleSpace) or is_known_plane(space)
+        ):
             raise PathoptError(f"{self.out} would be a nav_msgs/Path, which is for the plane")
+        finishing = given.parsed(for_nav2=self.is_message and not is_arm, link=link)
+        if isinstance(space, ArmSpace) and (self.is_message or finishing.is_timed):
+            is_wanted = self.is_message or np.isfinite(space.rate_limits[-1]).any()
+            on_path = given.rounded, given.max_speed, given.max_tool_speed
+            if is_wanted and not keeps_path and on_path == (None, None, None):
+                finishing = replace(finishing, fastest=True)
+            elif not finishing.is_timed:
+                finishing = replace(finishing, dt=DT)
+        finishing.require_limits(space)
+        return finishing
 
     def write(
         self,
@@ -58,6 +86,7 @@ class PathOutput:
         figures: Mapping[str, object],
         note: str,
         cost: Penalty | None,
+        dt: float | None,
     ) -> None:
         figures, names = dict(figures), _joints(space)
         if finished.curve:
@@ -73,7 +102,10 @@ class PathOutput:
             figures |= {"joints": names, "padding": space.padding}
             note += f"\nObstacles: {len(space.scene.obstacles)}. Joints: {', '.join(names)}"
         plain = len(finished.columns) == 1
-        if self.is_nav_path:
+        if self.is_message and isinstance(space, ArmSpace):
+            assert finished.trajectory is not None
+            save_joint_trajectory(finished.trajectory, str(self.out), dt=dt)
+        elif self.is_message:
             times = finished.columns.get("time")
             nav_path.save_nav_path(_poses(finished), str(self.out), frame=self.frame, times=times)
         elif self._saves and plain:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from pathopt.cli import options
 from pathopt.cli.finishing import FinishingOptions
+from pathopt.cli.query import ConstraintOptions
 from pathopt.cli.vehicle import CostOptions, VehicleOptions
 from pathopt.cli.world import SPACE_HELP, WorldOptions
 from pathopt.core.errors import PathoptError
@@ -63,6 +64,7 @@ def smooth(
     plot: options.Plot = None,
     as_json: options.Json = False,
     frame: options.Frame = "map",
+    message: options.Message = False,
     animate: Annotated[Path | None, Option(help="In the plane: film the run to this .gif.")] = None,
     keep: Annotated[list[str] | None, Option(metavar="I…", help=_KEEP_HELP)] = None,
     corridor: Annotated[
@@ -72,6 +74,7 @@ def smooth(
     margin: options.Margin = 0.0,
     search: SearchOptions,
     finish: FinishingOptions,
+    constraints: ConstraintOptions,
     world: WorldOptions,
     vehicle: VehicleOptions,
     costs: CostOptions,
@@ -84,15 +87,17 @@ def smooth(
 
     if path == "-" and "-" in space:
         raise PathoptError("only one of the path and the space can come from standard input")
-    destination = PathOutput(out, plot, as_json, animate, frame)
-    method, finishing = search.chosen_method(), finish.parsed(for_nav2=destination.is_nav_path)
+    destination = PathOutput(out, plot, as_json, animate, frame, message)
+    method = search.chosen_method()
     output.announce_compiling()
     plain, cost = vehicle.placed_in(world.load(space)), costs.parsed()
-    destination.require_fit(plain)
+    keeps_path = bool(keep or cost) or corridor is not None
+    finishing = destination.finishing(finish, plain, constraints.link, keeps_path=keeps_path)
     wanted = [int(name) if name.isdecimal() else name for name in options.names(columns or "")]
     before, left_out = paths.read_path(path, paths.request(wanted, plain))
     kept = options.waypoints(keep or (), len(before))
-    wide, frames = plain.with_margin(margin), list[shortcut.Frame]()
+    wide = constraints.applied_to(plain, before[0]).with_margin(margin)
+    frames = list[shortcut.Frame]()
     if animate and plain.dimension != 2:
         raise PathoptError("--animate is for a space of 2 dimensions")
     size = None
@@ -126,6 +131,6 @@ def smooth(
     )
     note += f"\nColumns left out: {', '.join(left_out)}" if left_out else ""
     destination.write(
-        plain, {"Before": before, "After": finished.path}, finished, figures, note, cost
+        plain, {"Before": before, "After": finished.path}, finished, figures, note, cost, finish.dt
     )
     destination.animate(plain, frames)

@@ -34,6 +34,7 @@ class WorldOptions:
     srdf: Annotated[
         Path | None, Option(help="Arm: its SRDF. Without one, neighbours may touch.")
     ] = None
+    joint_limits: Annotated[Path | None, Option(help="Arm: MoveIt's joint_limits.yaml.")] = None
     scene: Annotated[
         list[Path] | None,
         Option(help="Arm: a MoveIt scene, a mesh, a point cloud or an octomap. Repeatable."),
@@ -124,6 +125,7 @@ class WorldOptions:
             resolution=self.resolution,
             tolerance=self.tolerance,
             xacro_args=arguments,
+            joint_limits=self.joint_limits,
         )
         for text in self.move or ():
             arm = arm.move(*_pose(text))

@@ -6,8 +6,10 @@ from pathopt.core import lazy
 
 if TYPE_CHECKING:
     from pathopt.formats.arms import load_arm, load_robot, load_scene
+    from pathopt.formats.arms.moveit.request import Request, load_request
     from pathopt.formats.arms.obstacles import load_mesh, load_octomap, load_point_cloud
     from pathopt.formats.paths import load_path, save_path
+    from pathopt.formats.paths.joint_trajectory import joint_trajectory, save_joint_trajectory
     from pathopt.formats.paths.nav_path import save_nav_path
     from pathopt.formats.paths.trajectory import save_trajectory
     from pathopt.formats.policy import load_policy, save_policy
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Nav2Robot",
+    "Request",
+    "joint_trajectory",
     "load_arm",
     "load_cost_map",
     "load_mesh",
@@ -30,11 +34,13 @@ __all__ = [
     "load_policy",
     "load_pomdp",
     "load_rddl",
+    "load_request",
     "load_robot",
     "load_scene",
     "load_space",
     "load_speed_mask",
     "load_vectors",
+    "save_joint_trajectory",
     "save_nav_path",
     "save_path",
     "save_policy",
@@ -48,6 +54,7 @@ __getattr__ = lazy.loader(
     __name__,
     {
         "arms": ["load_arm", "load_robot", "load_scene"],
+        "arms.moveit.request": ["Request", "load_request"],
         "arms.obstacles": ["load_mesh", "load_octomap", "load_point_cloud"],
         "paths": ["load_path", "save_path"],
         "policy": ["load_policy", "save_policy"],
@@ -57,6 +64,7 @@ __getattr__ = lazy.loader(
         "spaces": ["load_space"],
         "spaces.cost_maps": ["load_cost_map", "load_speed_mask"],
         "spaces.nav2": ["Nav2Robot", "load_nav2_robot"],
+        "paths.joint_trajectory": ["joint_trajectory", "save_joint_trajectory"],
         "paths.nav_path": ["save_nav_path"],
         "paths.trajectory": ["save_trajectory"],
     },

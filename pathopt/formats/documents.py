@@ -3,8 +3,8 @@
 import json
 import re
 import reprlib
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import pydantic
@@ -15,6 +15,7 @@ from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.resolver import BaseResolver
 
 from pathopt.core.errors import PathoptError
+from pathopt.formats import source
 
 Schema = TypeVar("Schema", bound=pydantic.BaseModel)
 
@@ -132,6 +133,16 @@ def fault(text: str, where: Sequence[str | int], cause: str) -> PathoptError:
                 line = f"line {mark.start_mark.line + 1}: "
     name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in where)
     return PathoptError(f"{line}{name.lstrip('.')}: {cause}")
+
+
+@contextmanager
+def field(file: source.Text, *where: str | int) -> Iterator[None]:
+    """Give an error this file's name, and the line of this field."""
+    with source.naming(file.file):
+        try:
+            yield
+        except PathoptError as error:
+            raise fault(file.text, where, str(error)) from None
 
 
 def components(value: Any, keys: str) -> Any:

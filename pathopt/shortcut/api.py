@@ -49,9 +49,9 @@ def smooth(
 ) -> Smoothed:
     """Shorten a path. The input is not modified.
 
-    The result has exactly the input's endpoints (unless there is a ``goal``), passes through the kept waypoints, is in bounds
-    and free along its whole length, and costs no more than the input, unless that collided and
-    was repaired.
+    The result has exactly the input's endpoints (unless there is a ``goal``), passes through the
+    kept waypoints, is in bounds and free along its whole length, and costs no more than the input,
+    unless that collided and was repaired.
 
     Args:
         path: the (n, d) waypoints.

@@ -7,8 +7,9 @@ from pathopt.trajectory.polylines import headings, resample, unwrap
 from pathopt.trajectory.rounding import round_corners
 from pathopt.trajectory.safety import Navigation, SafePath, shortest_safe_path
 from pathopt.trajectory.spacing import spaced
-from pathopt.trajectory.timing import Samples, Trajectory, timed
+from pathopt.trajectory.timing import timed
 from pathopt.trajectory.track import Track
+from pathopt.trajectory.trajectory import Samples, Trajectory
 
 __all__ = [
     "Curve",

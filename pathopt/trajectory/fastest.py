@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
-from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.arrays import Matrix
 from pathopt.core.errors import CannotStopError, PathoptError
 from pathopt.cspaces.metric import Metric
 from pathopt.cspaces.space import Space, require_space
@@ -22,7 +22,7 @@ from pathopt.trajectory.jerk.stopping import safe_stop
 from pathopt.trajectory.limits import coordinate_limits, joint_names
 from pathopt.trajectory.polylines import as_path
 from pathopt.trajectory.rounding import CurveChecker, corners, require_free
-from pathopt.trajectory.timing import Trajectory
+from pathopt.trajectory.trajectory import Trajectory
 
 _RATES = ("velocity", "acceleration")
 
@@ -69,12 +69,10 @@ def fastest(
     limits = coordinate_limits(space, points.shape[1], max_velocity, max_acceleration, max_jerk)
     rates = _start_rates(space, limits, start_velocity, start_acceleration)
     require_free(np.vstack([points, points[-1:]]) if len(points) == 1 else points, space)
-    found = corners(points, np.zeros(len(points), np.bool_), space)
-    # Off the obstacles by a hair, the path shows which side of a thin wall is its own.
-    points, weights = (
-        CurveChecker(space, space.length(points)).eased(found).points,
-        space.geometry.metric.weights,
-    )
+    bends = corners(points, np.zeros(len(points), np.bool_), space)
+    # Moved slightly off the obstacles, the path shows which side of a thin wall is its own.
+    points = CurveChecker(space, space.length(points)).eased(bends).points
+    weights = space.geometry.metric.weights
     start, path_length = State(points[0] * weights, *rates * weights), space.length(points)
     if not (path_length or start.is_moving):
         return _trajectory([], points, space, certified=space.certifies)
@@ -83,17 +81,10 @@ def fastest(
     problem = Problem(
         limits * weights, _bounds(space, points) * weights, weights, CutFinder(space), prover
     )
-    found = (
-        _moving(problem, points * weights, start)
-        if start.is_moving
-        else _from_rest(problem, points * weights)
-    )
-    return _trajectory(
-        [Solution(problem.unweighted(c), chords) for c, chords in found],
-        points,
-        space,
-        certified=prover.certifies,
-    )
+    scaled = points * weights
+    found = _moving(problem, scaled, start) if start.is_moving else _from_rest(problem, scaled)
+    parts = [Solution(problem.unweighted(cubic), chords) for cubic, chords in found]
+    return _trajectory(parts, points, space, certified=prover.certifies)
 
 
 def _from_rest(problem: Problem, path: Matrix) -> list[Solution]:
@@ -154,11 +145,10 @@ def _start_rates(space: Space, limits: Matrix, *given: ArrayLike | None) -> Matr
 
 
 def _braking_length(start: State, limits: Matrix) -> float:
-    return (
-        float(np.linalg.norm(np.subtract(*brake(start, limits).extent())))
-        if start.is_moving
-        else 0.0
-    )
+    if not start.is_moving:
+        return 0.0
+    low, high = brake(start, limits).extent()
+    return float(np.linalg.norm(high - low))
 
 
 def _bounds(space: Space, points: Matrix) -> Matrix:
@@ -171,10 +161,9 @@ def _trajectory(
     parts: list[Solution], path: Matrix, space: Space, *, certified: bool
 ) -> Trajectory:
     still = Cubic(np.zeros(1), np.array([path[:1], *np.zeros((3, 1, path.shape[1]))]))
-    cubic = Cubic.joined([part.cubic for part in parts] or [still])
-    stops: Vector = cubic.knots[
-        np.cumsum([0, *(len(part.cubic.spans) for part in parts or [Solution(still, path)])])
-    ]
+    cubics = [part.cubic for part in parts] or [still]
+    cubic = Cubic.joined(cubics)
+    stops = cubic.knots[np.cumsum([0, *(len(each.spans) for each in cubics)])]
     chords = np.concatenate([path[:1], *(part.chords[1:] for part in parts)])
     chords[-1] = path[-1]
     curve = Curve(cubic.pieces(), chords, stops, certified)

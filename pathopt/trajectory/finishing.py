@@ -10,15 +10,28 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Floats, Matrix
 from pathopt.core.errors import PathoptError
 from pathopt.core.extras import require
-from pathopt.cspaces import Space, VehicleSpace
+from pathopt.cspaces import ArmSpace, Space, VehicleSpace
 from pathopt.trajectory.curve import Curve
+from pathopt.trajectory.fastest import fastest
+from pathopt.trajectory.limits import coordinate_limits
 from pathopt.trajectory.polylines import headings, resample
 from pathopt.trajectory.rounding import round_corners
 from pathopt.trajectory.spacing import spaced
-from pathopt.trajectory.timing import Trajectory, timed
+from pathopt.trajectory.timing import timed
 from pathopt.trajectory.track import FINE, Track
+from pathopt.trajectory.trajectory import DT, Trajectory
 
-_DT = 0.01
+_FOR_FASTEST = {
+    "max_velocity",
+    "max_acceleration",
+    "max_jerk",
+    "start_velocity",
+    "start_acceleration",
+}
+_NEEDS_BOTH = (
+    "timing needs both --max-velocity and --max-acceleration, or both --max-speed and "
+    "--max-acceleration (in Python, max_velocity=, max_speed= and max_acceleration=)"
+)
 
 
 class Finished(NamedTuple):
@@ -55,6 +68,13 @@ class Finishing:
         max_lateral_acceleration: across the path.
         start_speed: along the path.
         dt: the seconds between timed rows; 0.01 by default.
+        fastest: time it with `fastest`, which may leave the path. ``max_jerk`` and
+            ``start_acceleration`` ask for that too.
+        max_jerk: for `fastest`.
+        start_velocity: (d,), for either.
+        start_acceleration: (d,), for `fastest`.
+        max_tool_speed: for `timed`, as is ``tool``.
+        tool: the link whose speed is limited.
     """
 
     rounded: bool | None = None
@@ -68,45 +88,77 @@ class Finishing:
     max_lateral_acceleration: float | None = None
     start_speed: float = 0.0
     dt: float | None = None
+    fastest: bool = False
+    max_jerk: ArrayLike | None = None
+    start_velocity: ArrayLike | None = None
+    start_acceleration: ArrayLike | None = None
+    max_tool_speed: float | None = None
+    tool: str | None = None
 
     def __post_init__(self) -> None:
-        if not self._limits and self.dt is None:
+        if not self.is_timed:
             return
-        if (self.max_velocity is None) == (self.max_speed is None) or self.max_acceleration is None:
-            raise PathoptError(
-                "timing needs both --max-velocity and --max-acceleration, or both --max-speed and "
-                "--max-acceleration (in Python, max_velocity=, max_speed= and max_acceleration=)"
-            )
+        has_both = self.max_velocity is not None and self.max_speed is not None
+        if has_both or (self.max_speed is not None and self.max_acceleration is None):
+            raise PathoptError(_NEEDS_BOTH)
         if self.step is not None:
             raise PathoptError("a timed path has a row every dt seconds, so give no --step")
-        inputs.positive("dt", _DT if self.dt is None else self.dt)
-        if self.max_velocity is not None:
+        inputs.positive("dt", DT if self.dt is None else self.dt)
+        for name in sorted(self._limits.keys() - _FOR_FASTEST) if self.leaves_path else ():
+            raise PathoptError(
+                f"{name} (--{name.replace('_', '-')}) is for a motion that keeps to its path, so "
+                "it does not go with --fastest, --max-jerk or --start-acceleration"
+            )
+        if self.max_speed is None and not self.leaves_path:
             require("toppra", extra="timing")
 
     @property
     def _limits(self) -> dict[str, Any]:
-        """The arguments for `timed` that were given."""
-        given = {
-            n: value
-            for n, value in vars(self).items()
-            if n.startswith("max_") and value is not None
-        }
-        return given | ({"start_speed": self.start_speed} if self.start_speed else {})
+        """The arguments for `timed` or `fastest` that were given."""
+        given = {n: v for n, v in vars(self).items() if n.startswith(("max_", "start_", "tool"))}
+        given["start_speed"] = self.start_speed or None
+        return {name: value for name, value in given.items() if value is not None}
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether it makes a trajectory."""
+        return bool(self.fastest or self._limits) or self.dt is not None
+
+    @property
+    def leaves_path(self) -> bool:
+        """Whether it times with `fastest`."""
+        return self.fastest or self.max_jerk is not None or self.start_acceleration is not None
+
+    def require_limits(self, space: Space) -> None:
+        """Refuse a timing for which neither it nor the space has enough limits."""
+        if self.is_timed and self.max_speed is None:
+            given = self.max_velocity, self.max_acceleration
+            if any(limit is None for limit in given) and not isinstance(space, ArmSpace):
+                raise PathoptError(_NEEDS_BOTH)
+            coordinate_limits(space, space.dimension, *given)
 
     @property
     def rounds(self) -> bool:
         """Whether it rounds the corners."""
-        return bool(self._limits) if self.rounded is None else self.rounded
+        return self.is_timed if self.rounded is None else self.rounded
 
     def apply(
         self, path: ArrayLike, space: Space, *, through: ArrayLike = (), size: float | None = None
     ) -> Finished:
         """Finish a free (n, d) path. ``through`` and ``size`` are those of `round_corners`."""
-        curve = round_corners(path, space, size=size, through=through) if self.rounds else None
-        points, motion = curve.path if curve else inputs.floats("path", path), None
-        if self._limits:
-            motion = timed(curve or points, space, **self._limits)
-            columns = motion.sample(self.dt or _DT)._asdict()
+        self.require_limits(space)
+        curve, motion = None, None
+        if self.leaves_path:
+            if np.size(through) or size is not None:
+                raise PathoptError("--fastest may leave the path, so give no --keep or --corridor")
+            motion = fastest(path, space, **self._limits)
+            curve = motion.curve
+        elif self.rounds:
+            curve = round_corners(path, space, size=size, through=through)
+        points = curve.path if curve else inputs.floats("path", path)
+        if self.is_timed:
+            motion = motion or timed(curve or points, space, **self._limits)
+            columns = motion.sample(self.dt or DT)._asdict()
         else:
             points = self._spaced(points, curve, space)
             columns = {"position": points}

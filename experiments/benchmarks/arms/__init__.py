@@ -15,6 +15,7 @@ def run(bench: Bench) -> list[Table]:
         startup,
         suites,
     )
+    from pathopt.experiments.benchmarks.arms.motions import cup, poses
     from pathopt.experiments.benchmarks.arms.problems import ROBOTS, ProblemSet
 
     if bench.data is None:
@@ -26,6 +27,8 @@ def run(bench: Bench) -> list[Table]:
         "agreement": agreement.run(sets),
         "smoothing": smoothing.run(robots, track, rounds),
         "speed": speed.run(robots, track, rounds),
+        "poses": poses.run(sets, track),
+        "cup": cup.run(sets, track, quick=bench.quick),
     }
     tables |= real_scenes.run(sets[ROBOTS.index("panda")], track, quick=bench.quick)
     if not bench.quick:

@@ -15,7 +15,7 @@ from pathopt.experiments.benchmarks.checkers.black_box import PointChecker
 
 def checker(space: ArmSpace) -> PointChecker:
     """Make the point checker that a user of MuJoCo would write."""
-    model = _specification(space).compile()
+    model = specification(space).compile()
     data = mujoco.MjData(model)
     assert space.joints == tuple(model.joint(i).name for i in range(model.njnt))
 
@@ -28,7 +28,7 @@ def checker(space: ArmSpace) -> PointChecker:
     return is_free
 
 
-def _specification(space: ArmSpace) -> Any:
+def specification(space: ArmSpace) -> Any:
     spec, robot = mujoco.MjSpec(), space.robot
     spec.compiler.boundmass = spec.compiler.boundinertia = 1e-3  # a bare link needs a mass too
     # Only the listed pairs may touch, whereas MuJoCo would also exempt each link and its parent.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice, product
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from pathopt.shortcut import smooth
 from pathopt.trajectory import round_corners, timed
 
 _SEED = 0  # the defaults were chosen on worlds from seed 1000
-LIMITS = {
+LIMITS: dict[str, Any] = {
     "max_speed": 1.0,
     "max_acceleration": 0.5,
     "max_yaw_rate": 0.8,

@@ -31,6 +31,7 @@ def load_arm(
     held: Mapping[str, float] | None = None,
     tolerance: float | None = None,
     xacro_args: Mapping[str, object] | None = None,
+    joint_limits: FileName | None = None,
 ) -> ArmSpace:
     """Read a robot and its surroundings into a configuration space. Meshes need the `arms` extra.
 
@@ -43,8 +44,9 @@ def load_arm(
         held: the values of joints that do not move, in radians or metres. Other joints that
             `joints` leaves out take their values from the scene, or else are held at 0.
         xacro_args: the values of a xacro's arguments, such as `{"ur_type": "ur5e"}`.
+        joint_limits: MoveIt's `joint_limits.yaml`, for velocities, accelerations and jerks.
     """
-    robot = load_robot(urdf, srdf=srdf, xacro_args=xacro_args)
+    robot = load_robot(urdf, srdf=srdf, xacro_args=xacro_args, joint_limits=joint_limits)
     world = scene if isinstance(scene, Scene) else _mixed_scene(scene, robot)
     held = Scene(held=held or {}).held
     if joints is None:
@@ -65,7 +67,11 @@ def load_arm(
 
 
 def load_robot(
-    urdf: FileName, *, srdf: FileName | None = None, xacro_args: Mapping[str, object] | None = None
+    urdf: FileName,
+    *,
+    srdf: FileName | None = None,
+    xacro_args: Mapping[str, object] | None = None,
+    joint_limits: FileName | None = None,
 ) -> Robot:
     """Read a robot's links, joints and collision shapes from a URDF and an optional SRDF."""
     arguments = xacros.Arguments(xacro_args)
@@ -75,7 +81,11 @@ def load_robot(
     texts = [xacros.expanded(text, arguments) for text in texts]
     with source.naming(urdf):
         arguments.require_used()
-    return _robot(*texts)
+    if joint_limits is None:
+        return _robot(*texts)
+    from pathopt.formats.arms.moveit import joint_limits as limits_format
+
+    return limits_format.read(source.read_texts([joint_limits])[0], _robot(*texts))
 
 
 def load_scene(file: FileName | Sequence[FileName], robot: Robot) -> Scene:

@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 
 from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces.arms import Box, Capsule, Cylinder, Joint, Mesh, Mimic, Robot, Sphere
+from pathopt.cspaces.arms import Box, Capsule, Cylinder, Joint, Mesh, Mimic, Rates, Robot, Sphere
 from pathopt.cspaces.arms.shapes import Shape
 from pathopt.formats import markup, source
 from pathopt.formats.arms import meshes
@@ -123,9 +123,11 @@ def _joint(element: Element) -> Joint:
             mimic = Mimic(attribute(follows, "joint"), scale, offset)
         if kind in ("revolute", "prismatic"):
             limits = _limits(element)
+        # Exporters write a velocity of 0 where they know none.
+        rates = Rates(abs(_number(_child(element, "limit"), "velocity", 0.0)) or math.inf)
     if limits and mimic is None and element.find("limit") is None:
         raise PathoptError(f'joint {name!r} lacks its <limit lower="…" upper="…"/>')
-    return Joint(name, kind, parent, child, origin, axis, limits, mimic)
+    return Joint(name, kind, parent, child, origin, axis, limits, mimic, rates)
 
 
 def _limits(joint: Element) -> tuple[float, float]:

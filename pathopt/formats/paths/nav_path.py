@@ -3,14 +3,12 @@
 import math
 from typing import Any
 
-import yaml
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.errors import PathoptError
 from pathopt.core.files import FileName, write_text
-
-SUFFIXES = (".yaml", ".yml")
+from pathopt.formats.paths import ros
 
 
 def save_nav_path(
@@ -32,21 +30,11 @@ def save_nav_path(
     ):
         raise PathoptError("frame must be a name, and times must be from 0 to 2³¹ seconds")
     stamped = [
-        {"header": _header(frame, time), "pose": _pose(*row)}
+        {"header": ros.header(frame, time), "pose": _pose(*row)}
         for row, time in zip(rows, seconds, strict=True)
     ]
-    message = {"header": _header(frame, 0.0), "poses": stamped}
-    write_text(
-        file,
-        yaml.dump(
-            message, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, width=200
-        ),
-    )
-
-
-def _header(frame: str, time: float) -> dict[str, Any]:
-    sec, nanosec = divmod(round(time * 1e9), 10**9)
-    return {"stamp": {"sec": sec, "nanosec": nanosec}, "frame_id": frame}
+    message = {"header": ros.header(frame, 0.0), "poses": stamped}
+    write_text(file, ros.as_yaml(message))
 
 
 def _pose(x: float, y: float, yaw: float) -> dict[str, Any]:

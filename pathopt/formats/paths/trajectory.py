@@ -20,15 +20,17 @@ def save_trajectory(samples: Samples, file: FileName, *, names: Sequence[str] = 
     The suffixes are those of `save_path`, and `load_path` reads the positions back.
 
     Args:
-        names: the d coordinates' names. By default x, y and z; or q0, q1 and so on if d > 3.
+        names: the d coordinates' names. By default an arm's joints; or x, y and z; or q0, q1 and
+            so on if d > 3.
     """
-    save(samples._asdict(), file, names)
+    save(samples._asdict(), file, names or samples.joints)
 
 
 def save(columns: Mapping[str, Floats], file: FileName, names: Sequence[str]) -> None:
     suffix = paths.require_suffix(file)
     if suffix == ".json":
-        write_text(file, json.dumps({key: values.tolist() for key, values in columns.items()}))
+        lists = {key: values.tolist() for key, values in columns.items()}
+        write_text(file, json.dumps(lists | ({"joint_names": [*names]} if names else {})))
     elif suffix == ".npy":
         paths.save_path(np.column_stack([*columns.values()]), file)
     else:

@@ -24,7 +24,7 @@ class Forms(NamedTuple):
     weights: Matrix
 
     def of(self, control: Matrix) -> Matrix:
-        return np.asarray(np.vecdot(self.weights[..., None], control[self.columns], axis=1))
+        return np.asarray(self.weights[:, None] @ control[self.columns])[:, 0]
 
     @property
     def columns(self) -> Indices:

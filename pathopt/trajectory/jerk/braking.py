@@ -1,4 +1,4 @@
-"""Ways to stop. In the quickest, each coordinate brakes by itself, in three phases of constant jerk.
+"""Ways to stop. In the quickest, each coordinate brakes alone, in three phases of constant jerk.
 
 Where that collides, the robot may swerve first: it makes for another velocity for a short time.
 """

@@ -56,6 +56,17 @@ class CutFinder(Struct):
             hidden[i] = not self._passes(points[i], free[i])
 
     @kernel
+    def centre(self, points: Matrix) -> None:
+        """Move points well inside the space's constraints."""
+        geometry, metric = self.checker.geometry, self.checker.geometry.metric
+        for i in range(len(points)):
+            self._configure(points[i], self.a)
+            copy(self.a, self.b)
+            geometry.project(self.b)
+            for k in range(len(self.a)):
+                points[i, k] += metric.weights[k] * metric.short_way(k, self.b[k] - self.a[k])
+
+    @kernel
     def find_way_out(self, point: Vector, out: Vector) -> bool:
         """Of the collision at a point, if the geometry knows one."""
         copy(point, self.point)
@@ -67,7 +78,7 @@ class CutFinder(Struct):
     ) -> None:
         """A cut for each hit, given the trajectory's way through it and a free point near it.
 
-        ``heights`` holds the standoff that is wanted, and then normal·(q − hit) ≥ height is the cut.
+        ``heights`` holds the standoffs wanted. Afterwards, normal·(q − hit) ≥ height is the cut.
         """
         back, heading = self.back, self.heading
         for i in range(len(hits)):

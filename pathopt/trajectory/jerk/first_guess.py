@@ -30,9 +30,8 @@ class Guess(NamedTuple):
         """Where on the path a trapezoid of speed is at some times, from 0 to 1."""
         ramp = self.ramp
         lost = (ramp - times).clip(0) ** 2 - (ramp - 1 + times).clip(0) ** 2
-        return np.interp(
-            (times - ramp / 2 + lost / (2 * ramp)) / (1 - ramp), self.efforts, self.arcs
-        )
+        efforts = (times - ramp / 2 + lost / (2 * ramp)) / (1 - ramp)
+        return np.asarray(np.interp(efforts, self.efforts, self.arcs))
 
 
 def of(path: Reference, start: State, limits: Matrix) -> Guess:

@@ -10,11 +10,12 @@ The derivatives of a spline of duration T are its control points' differences ov
 Each power is replaced by its tangent, which lies below it, so every solution keeps to the limits.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pathopt.core.arrays import Matrix, Vector
+from pathopt.core.arrays import Flags, Matrix, Vector
+from pathopt.cspaces.arms import ArmSpace
 from pathopt.trajectory.jerk import first_guess
 from pathopt.trajectory.jerk.basis import PINNED, Basis, Forms
 from pathopt.trajectory.jerk.cubic import Cubic, State
@@ -35,6 +36,8 @@ _WORTHWHILE = 1.005  # a ratio of durations
 _SETTLED, _SETTLED_IF_MOVING = 0.03, 0.01  # relative changes of the duration
 _SAMPLES = 3  # in each span
 _PULL, _HARDER, _RELAXED = 100.0, 2.0, 6.0  # for a path of length 1; and factors on that
+_ON_A_LINE = 3000.0  # a factor on the pull, where an arm must follow a straight line
+_ALONG = 0.02  # the share of the pull that acts along the path
 _STANDOFF, _WIDER = 2e-3, 1.2  # of the length; and its growth in each round
 _WINDOW = 2.0  # spans, by which a sample's place on the path may change in a round
 _SOFT_LIMIT, _SOFT_CUT = 1e-4, 1e-7
@@ -49,6 +52,18 @@ class Problem(NamedTuple):
     weights: Vector
     finder: CutFinder | None = None  # with none, nothing is checked
     prover: Prover | None = None
+
+    def on_lines(self, points: Matrix) -> Flags:
+        """Which points are on one of an arm's `Straight` lines?"""
+        if self.prover is None or not isinstance(arm := self.prover.space, ArmSpace):
+            return np.zeros(len(points), np.bool_)
+        return arm.on_lines(points / self.weights)
+
+    def centred(self, points: Matrix) -> Matrix:
+        """The points, moved well inside the space's constraints."""
+        assert self.finder is not None
+        self.finder.centre(points := points.copy())
+        return points
 
     def unweighted(self, cubic: Cubic) -> Cubic:
         return Cubic(cubic.spans, cubic.powers / self.weights)
@@ -99,6 +114,7 @@ class Optimiser:
         self.pulls = np.zeros(len(self.times), PULL)
         self.pulls["first"], self.pulls["weights"] = self._free(self.samples)
         self.pulls["weight"] = _PULL * np.gradient(self.times) * guess.detail**2
+        self.line_pulls = _ON_A_LINE * self.pulls["weight"]
         self.window = _WINDOW * max(np.diff(self.places[::_SAMPLES]).max(), 1e-9 * self.length)
         self.cuts = _Cuts(np.empty(0), path[:0], path[:0])
         self.limited = self._limited_forms()
@@ -107,7 +123,7 @@ class Optimiser:
         self.is_bounded, self.trouble = False, self.path.arcs[-1] / 2
 
     def run(self) -> Solution | None:
-        """The pull is strong at first, for a sure start, and is relaxed for as long as that pays."""
+        """The pull is strong at first, for a sure start, and is relaxed while that pays."""
         best = self._search(_FIRST_ROUNDS)
         last_round = self.rounds + _MORE_ROUNDS
         while best is not None and best.duration > _GOOD * self.least:
@@ -150,9 +166,14 @@ class Optimiser:
         slopes[:PINNED] = by_velocity + 2 * by_acceleration
         rows = [self._limit_rows(slopes), self._cut_rows(slopes)]
         targets, tangents = self.path.at(self.places)
+        pulls, on_lines = self.pulls.copy(), self.problem.on_lines(targets)
+        pulls["along"] = _ALONG * pulls["weight"]
+        if on_lines.any():
+            pulls["weight"][on_lines] += self.line_pulls[on_lines]
+            targets[on_lines] = self.problem.centred(targets[on_lines])
         offsets = (self.samples.of(self.control) - targets) / self.length
         change, longer = self.programme.solve(
-            np.concatenate(rows, dtype=ROW), self.cuts.normals, self.pulls, tangents, offsets
+            np.concatenate(rows, dtype=ROW), self.cuts.normals, pulls, tangents, offsets
         )
         if not np.isfinite(change.sum() + longer):
             return False
@@ -179,7 +200,7 @@ class Optimiser:
         rows = np.flatnonzero(self._free(forms).weights.any(axis=1))
         return forms.only(rows), orders_of_rows[rows]
 
-    def _limit_rows(self, slopes: Matrix) -> Matrix:
+    def _limit_rows(self, slopes: Matrix) -> Any:
         """±form(c + L·x + θ·slopes) ≤ limit·Tⁿ·(1 + n·θ), in units of the right side at θ = 0."""
         (forms, orders), (low, high) = self.limited, self.problem.bounds
         is_position, signs = (orders == 0)[:, None], np.array([1.0, -1.0])[:, None, None]
@@ -197,7 +218,7 @@ class Optimiser:
         rows["softness"] = np.where(is_position, _SOFT_CUT, _SOFT_LIMIT)
         return rows[np.isfinite(rows["bound"])]
 
-    def _cut_rows(self, slopes: Matrix) -> Matrix:
+    def _cut_rows(self, slopes: Matrix) -> Any:
         times, normals, anchors = self.cuts
         forms, rows, unit = self.basis.at(times), np.zeros(len(times), ROW), _CUT_UNIT * self.length
         rows["first"], rows["weights"] = forms.first, -self._free(forms).weights / _CUT_UNIT
@@ -237,8 +258,12 @@ class Optimiser:
         # Near its ends, the spline can stand off only as far as free control points move it.
         heights = standoff * self.length * self._free(forms).weights.sum(axis=1)
         normals = np.empty_like(hits)
-        self.problem.finder.cut(hits, chords, self.path.at(places)[0], normals, heights)
+        self.problem.finder.cut(hits, chords, free := self.path.at(places)[0], normals, heights)
         new = _Cuts(times, normals, hits + heights[:, None] * normals)
+        # A line's tube has no room for a standoff, so there a cut goes through its middle.
+        if (on_lines := self.problem.on_lines(free)).any():
+            new.anchors[on_lines] = self.problem.centred(free[on_lines])
+            self.line_pulls[np.isin(self.samples.first, forms.first[on_lines])] *= _HARDER
         self.older_cuts = len(self.cuts.times)
         self.cuts = _Cuts(*map(np.concatenate, zip(self.cuts, new, strict=True)))
         is_near = np.isin(self.samples.first, forms.first)

@@ -24,10 +24,9 @@ ROW = np.dtype(
         *(("duration", "f8"), ("bound", "f8"), ("softness", "f8")),
     ]
 )
-# ½·weight·|offset + change|² at one sample, but for the most part of that along the tangent.
-PULL = np.dtype([("first", "i8"), ("weights", "f8", ORDER), ("weight", "f8")])
+# ½·weight·|offset + change|² at one sample. Along the tangent, the weight is only `along`.
+PULL = np.dtype([("first", "i8"), ("weights", "f8", ORDER), ("weight", "f8"), ("along", "f8")])
 
-_ALONG = 0.98  # of the pull along the path, that is left out
 _RIDGE = 1e-9
 _MOST_STEPS = 40
 _GAP, _RESIDUAL = 1e-3, 1e-6  # at which it stops
@@ -101,13 +100,16 @@ class Programme(Struct):
         self.linear[self.hessian.size] = 1.0
         for p in range(len(pulls)):
             pull, tangent, along = pulls[p], tangents[p], 0.0
-            self._add_outer(self.hessian, pull, tangent, -_ALONG * pull.weight)
+            self._add_outer(self.hessian, pull, tangent, pull.along - pull.weight)
             for k in range(d):
                 self._add_for_coordinate(self.hessian, pull, k, pull.weight)
                 along += tangent[k] * offsets[p, k]
             for j in range(ORDER):
                 for k in range(d):
-                    force = pull.weight * (offsets[p, k] - _ALONG * along * tangent[k])
+                    force = (
+                        pull.weight * offsets[p, k]
+                        + (pull.along - pull.weight) * along * tangent[k]
+                    )
                     self.linear[(pull.first + j) * d + k] += pull.weights[j] * force
 
     def _update_residuals(self) -> float:

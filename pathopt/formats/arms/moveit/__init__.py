@@ -1,8 +1,8 @@
 """Reading MoveIt's `PlanningScene`. A field that affects collisions is either used or refused."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from itertools import combinations
 from typing import NamedTuple
 
@@ -26,14 +26,8 @@ class _ParsedScene(NamedTuple):
     source: Text
     message: schema.PlanningScene
 
-    @contextmanager
-    def at(self, *where: str | int) -> Iterator[None]:
-        """Give an error this file's name, and the line of this field."""
-        with source.naming(self.source.file):
-            try:
-                yield
-            except PathoptError as error:
-                raise documents.fault(self.source.text, where, str(error)) from None
+    def at(self, *where: str | int) -> AbstractContextManager[None]:
+        return documents.field(self.source, *where)
 
 
 def read(texts: Sequence[Text], robot: Robot) -> Scene:
@@ -52,7 +46,7 @@ def read(texts: Sequence[Text], robot: Robot) -> Scene:
     for file in files:
         for i, item in enumerate(file.message.robot_state.attached_collision_objects):
             with file.at("robot_state", "attached_collision_objects", i):
-                attached.append(_attachment(item, len(attached), frames, obstacles))
+                attached.append(attachment(item, len(attached), frames, obstacles))
     # As in MoveIt, to attach an object is to take it out of the world.
     carried = {item.name for item in attached}
     obstacles = [shape for shape in obstacles if shape.name not in carried]
@@ -102,7 +96,7 @@ def _frames(files: Sequence[_ParsedScene], robot: Robot) -> Frames:
     frames = Frames(robot, [file.message for file in files])
     for file in files:
         with file.at("robot_state"):
-            frames.hold(_held(file.message.robot_state.joint_state, robot))
+            frames.hold(joint_values(file.message.robot_state.joint_state, robot))
     # Two passes: the base may be placed in a fixed frame, and a fixed frame relative to a link.
     for from_links in (False, True):
         for file in files:
@@ -114,7 +108,7 @@ def _frames(files: Sequence[_ParsedScene], robot: Robot) -> Frames:
     return frames
 
 
-def _held(state: schema.JointState, robot: Robot) -> dict[str, float]:
+def joint_values(state: schema.JointState, robot: Robot) -> dict[str, float]:
     """Return the joint values. A joint that the URDF lacks is ignored, unless it looks misspelt."""
     if len(state.name) != len(state.position):
         raise PathoptError(f"has {len(state.name)} joints but {len(state.position)} positions")
@@ -142,7 +136,7 @@ def _refuse_the_unsupported(file: _ParsedScene, robot: Robot) -> None:
             raise PathoptError("only 1 is supported")
 
 
-def _attachment(
+def attachment(
     item: schema.AttachedObject, number: int, frames: Frames, world: Sequence[Shape]
 ) -> Attachment:
     """Convert an attached object. If it has no shapes, they are taken from the world."""

@@ -36,7 +36,7 @@ Position = Annotated[list[FiniteFloat], BeforeValidator(lambda value: components
 Quaternion = Annotated[list[FiniteFloat], BeforeValidator(lambda value: components(value, "xyzw"))]
 
 
-class _Message(BaseModel):
+class Message(BaseModel):
     """A ROS message, in which a null field takes its default."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
@@ -52,7 +52,7 @@ def _matrix(position: list[float], quaternion: list[float]) -> Matrix:
     return pose(position, quaternion) if any(quaternion) else pose(position)
 
 
-class Header(_Message):
+class Header(Message):
     """A `std_msgs/Header`."""
 
     frame_id: str = ""
@@ -60,7 +60,7 @@ class Header(_Message):
     seq: Unused = None
 
 
-class Pose(_Message):
+class Pose(Message):
     """A `geometry_msgs/Pose`."""
 
     position: Position = [0, 0, 0]
@@ -70,7 +70,7 @@ class Pose(_Message):
         return _matrix(self.position, self.orientation)
 
 
-class Transform(_Message):
+class Transform(Message):
     """A `geometry_msgs/Transform`."""
 
     translation: Position = [0, 0, 0]
@@ -80,7 +80,7 @@ class Transform(_Message):
         return _matrix(self.translation, self.rotation)
 
 
-class FixedFrame(_Message):
+class FixedFrame(Message):
     """A `geometry_msgs/TransformStamped`."""
 
     header: Header = Header()
@@ -88,7 +88,7 @@ class FixedFrame(_Message):
     transform: Transform = Transform()
 
 
-class SolidPrimitive(_Message):
+class SolidPrimitive(Message):
     """A `shape_msgs/SolidPrimitive`."""
 
     type: str
@@ -96,20 +96,20 @@ class SolidPrimitive(_Message):
     polygon: Unused = None  # of a prism, which is refused
 
 
-class Mesh(_Message):
+class Mesh(Message):
     """A `shape_msgs/Mesh`."""
 
     vertices: list[Position] = []
     triangles: list[Annotated[list[int], BeforeValidator(partial(_within, "vertex_indices"))]] = []
 
 
-class Plane(_Message):
+class Plane(Message):
     """A `shape_msgs/Plane`."""
 
     coef: list[FiniteFloat]
 
 
-class CollisionObject(_Message):
+class CollisionObject(Message):
     """A `moveit_msgs/CollisionObject`."""
 
     id: str = ""
@@ -135,7 +135,7 @@ class CollisionObject(_Message):
         return poses[0].matrix() if uses_shape else matrix
 
 
-class AttachedObject(_Message):
+class AttachedObject(Message):
     """A `moveit_msgs/AttachedCollisionObject`."""
 
     link_name: str
@@ -145,7 +145,7 @@ class AttachedObject(_Message):
     weight: Unused = None
 
 
-class JointState(_Message):
+class JointState(Message):
     """A `sensor_msgs/JointState`."""
 
     name: list[str] = []
@@ -155,7 +155,7 @@ class JointState(_Message):
     effort: Unused = None
 
 
-class MultiJointState(_Message):
+class MultiJointState(Message):
     """A `sensor_msgs/MultiDOFJointState`."""
 
     transforms: list[Transform] = []
@@ -165,7 +165,7 @@ class MultiJointState(_Message):
     wrench: Unused = None
 
 
-class RobotState(_Message):
+class RobotState(Message):
     """A `moveit_msgs/RobotState`."""
 
     joint_state: JointState = JointState()
@@ -174,7 +174,7 @@ class RobotState(_Message):
     is_diff: Unused = None
 
 
-class Octomap(_Message):
+class Octomap(Message):
     """An `octomap_msgs/Octomap`."""
 
     data: Annotated[bytes, BeforeValidator(_octets)] = b""
@@ -184,7 +184,7 @@ class Octomap(_Message):
     header: Unused = None
 
 
-class PlacedOctomap(_Message):
+class PlacedOctomap(Message):
     """An `octomap_msgs/OctomapWithPose`."""
 
     octomap: Octomap = Octomap()
@@ -192,7 +192,7 @@ class PlacedOctomap(_Message):
     origin: Pose = Pose()
 
 
-class PlanningSceneWorld(_Message):
+class PlanningSceneWorld(Message):
     """A `moveit_msgs/PlanningSceneWorld`."""
 
     collision_objects: list[CollisionObject] = []
@@ -203,7 +203,7 @@ class PlanningSceneWorld(_Message):
         return not (self.collision_objects or self.octomap.octomap.data)
 
 
-class AllowedCollisions(_Message):
+class AllowedCollisions(Message):
     """A `moveit_msgs/AllowedCollisionMatrix`."""
 
     entry_names: list[str] = []
@@ -212,21 +212,21 @@ class AllowedCollisions(_Message):
     default_entry_values: list[bool] = []
 
 
-class LinkPadding(_Message):
+class LinkPadding(Message):
     """A `moveit_msgs/LinkPadding`."""
 
     link_name: str
     padding: float
 
 
-class LinkScale(_Message):
+class LinkScale(Message):
     """A `moveit_msgs/LinkScale`."""
 
     link_name: str
     scale: float
 
 
-class PlanningScene(_Message):
+class PlanningScene(Message):
     """A `moveit_msgs/PlanningScene`."""
 
     world: PlanningSceneWorld = PlanningSceneWorld()

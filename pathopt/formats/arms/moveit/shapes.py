@@ -28,7 +28,7 @@ def of_object(body: schema.CollisionObject, frame: Matrix) -> list[Shape]:
         raise PathoptError(f"{body.id!r} must be added (operation 0), got {body.operation!r}")
     kinds: dict[tuple[str, str], tuple[list[Shape], list[schema.Pose]]] = {
         ("primitives", "primitive_poses"): (
-            [*map(_primitive, body.primitives)],
+            [*map(of_primitive, body.primitives)],
             body.primitive_poses,
         ),
         ("meshes", "mesh_poses"): ([*map(_mesh, body.meshes)], body.mesh_poses),
@@ -56,7 +56,7 @@ def of_octomap(placed: schema.PlacedOctomap, frame: Matrix) -> Shape:
     return cells.moved(frame @ placed.origin.matrix()).named(OCTOMAP)
 
 
-def _primitive(primitive: schema.SolidPrimitive) -> Shape:
+def of_primitive(primitive: schema.SolidPrimitive) -> Shape:
     kind, sizes = _TYPES.get(primitive.type, primitive.type.lower()), primitive.dimensions
     wanted = inputs.choice("primitive", kind, _DIMENSIONS)
     if len(sizes) != len(wanted):
