@@ -23,6 +23,7 @@ nav:
       - Drive a mobile robot: vehicles.md
       - Work with a robot arm: arms.md
       - Give an arm its scene: arm-scenes.md
+      - Go from a pose to a controller: arm-motions.md
       - Smooth after OMPL: ompl.md
       - Round and time a path: trajectories.md
       - Use files and commands: files.md

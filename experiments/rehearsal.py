@@ -3,6 +3,7 @@
 import importlib.util
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ import shapely
 from pathopt import belief, shortcut, trajectory
 from pathopt.belief import continuous, discrete, factored
 from pathopt.core.arrays import Matrix
+from pathopt.core.errors import CannotStopError
 from pathopt.core.progress import Track, silently
 from pathopt.core.workers import Spread
 from pathopt.cspaces import (
@@ -22,7 +24,7 @@ from pathopt.cspaces import (
     Space,
     VehicleSpace,
 )
-from pathopt.cspaces.arms import Cone, PointCloud
+from pathopt.cspaces.arms import Cone, PointCloud, Straight, Upright
 from pathopt.experiments.examples import heron
 from pathopt.formats import load_arm
 from pathopt.planners import PLANNERS, Roadmap, find_path, shortest_path
@@ -41,6 +43,7 @@ def rehearse(spread: Spread = map, track: Track = silently) -> None:
         "Compiling what is shared": [*first],
         "Compiling for each space": [
             _real_scenes,
+            _poses,
             _vehicles,
             _costs,
             *then,
@@ -122,6 +125,15 @@ def _real_scenes() -> None:
     shortcut.Clearance(0.1).of([start, goal], space)
 
 
+def _poses() -> None:
+    """To a pose, under both kinds of constraint."""
+    arm = _arm()
+    goal = arm.pose_of("hand", heron.GOAL)
+    space = arm.with_constraint(Upright("hand", tolerance=3), Straight(goal, (-0.02, 0, 0)))
+    path = shortcut.smooth(find_path(space, heron.START, goal).path, space, goal=goal).path
+    trajectory.fastest(path, space, max_acceleration=10)
+
+
 def _planning() -> None:
     for planner in PLANNERS.values():
         planner(_disc(), _PATH[0], _PATH[-1], 0)
@@ -155,6 +167,10 @@ def _options() -> None:
 def _trajectories() -> None:
     space = _disc()
     trajectory.round_corners(_PATH, space)
+    limits = {"max_velocity": 9, "max_acceleration": 1}
+    trajectory.fastest(_PATH, _function(), **limits)
+    with suppress(CannotStopError):
+        trajectory.fastest(_PATH, space, **limits, start_velocity=(8, 8))
     robot = trajectory.Navigation(
         step=1, motion_noise=0.01, beacons=[(2, 6)], sensor_range=2, sensor_noise=0.1
     )

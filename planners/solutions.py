@@ -16,7 +16,8 @@ from pathopt.cspaces.arms.ik import Solver
 from pathopt.cspaces.space import Space
 
 # Seeds, and steps with the pull. A solution that is not pulled is likelier to avoid an obstacle.
-_ROUNDS = ((48, 14), (48, 0)), ((256, 0),), ((2048, 0),)
+_FEW = 48
+_ROUNDS = ((_FEW, 14), (_FEW, 0)), ((256, 0),), ((2048, 0),)
 _STEPS = 14  # without the pull
 _SAME = 0.02  # the distance between solutions that count as one
 _TO_EXPLAIN = 256  # seeds
@@ -103,8 +104,11 @@ def _reaching(
 def _seeds(
     arm: ArmSpace, goal: PoseGoal, near: Vector, rng: np.random.Generator, count: int
 ) -> Matrix:
-    """No more than half a turn from ``near``, the first at it. Other joints stay as they are."""
-    moves = np.isin(arm.joints, arm.robot.movers(goal.link))
+    """No more than half a turn from ``near``, the first at it.
+
+    Joints that do not carry the link stay as they are, until many seeds are needed.
+    """
+    moves = np.isin(arm.joints, arm.robot.movers(goal.link)) | (count > _FEW)
     wraps, (low, high) = arm.skeleton.periods > 0, arm.bounds.T
     is_wide = wraps | ((high - low > 2.1 * np.pi) & _turning(arm))
     within_limits = (near - np.pi).clip(low, np.maximum(high - 2 * np.pi, low))

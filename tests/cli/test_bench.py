@@ -70,6 +70,8 @@ def test_arms_agree_with_vamp_and_beat_its_length(run, data):
     faults = {
         "verdicts": ("Missed", "Refused", "Collide"),
         "mesh-panda": ("Collide",),
+        "poses": ("Collide",),
+        "cup": ("Collide",),
         "clouds": ("Touch a point",),
         "pick-and-place": ("Sinks", "Collide"),
     }
@@ -93,6 +95,15 @@ def test_rounding_saves_time(run):
     for row in read("timing.csv"):
         assert float(row["Rounded"]) < float(row["Smoothed, stopping"])
         assert (row["Collide"], float(row["Limit used"]) <= 1) == ("0", True)
+
+
+def test_arms_trajectories_are_sound_and_near_the_least_time(run, data):
+    pytest.importorskip("mujoco")
+    tables = json.loads(run("bench", "timing", "--quick", "--data", data, "--json")[1])
+    for row in tables["fastest"] + tables["replanning"]:
+        assert (row["Collide"], row["Limit used"] <= 1) == (0, True)
+    assert all(1 <= row["÷ ruckig"] < 1.1 for row in tables["fastest"])
+    assert all(row["Touch"] == 0 for row in tables["playback"] if row["Margin, mm"])
 
 
 def test_pomdps_agree_with_their_peers(run, data):

@@ -16,6 +16,7 @@ PAGES = [
     "vehicles",
     "arms",
     "arm-scenes",
+    "arm-motions",
     "pomdps",
     "factored",
     "continuous",

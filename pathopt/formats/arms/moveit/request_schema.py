@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, FiniteFloat
+from pydantic import AfterValidator, Field, FiniteFloat
 
 from pathopt.formats.arms.moveit.schema import (
     Header,
@@ -15,7 +15,14 @@ from pathopt.formats.arms.moveit.schema import (
     Unused,
 )
 
-Unsupported = Annotated[list[Unused], Field(max_length=0)]
+
+def _refuse(items: list[Unused]) -> list[Unused]:
+    if items:
+        raise ValueError("is not supported here")
+    return items
+
+
+Unsupported = Annotated[list[Unused], AfterValidator(_refuse)]
 Size = Annotated[FiniteFloat, Field(ge=0)]
 Factor = Annotated[float, Field(ge=0, le=1)]
 
