@@ -4,6 +4,8 @@ The optimiser seldom fails. If it does, the robot stops at the waypoint nearest 
 each half is tried by itself. A single edge can always be followed exactly, so this ends.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -88,6 +90,19 @@ def fastest(
 
 
 def _from_rest(problem: Problem, path: Matrix) -> list[Solution]:
+    """Stopping at the ends of an arm's straight lines costs little, so that is the time to beat."""
+    on_lines = problem.on_lines((path[:-1] + path[1:]) / 2)
+    stops = [0, *(1 + np.flatnonzero(np.diff(on_lines))).tolist(), len(path) - 1]
+    found = [s for i, j in pairwise(stops) for s in _with_few_stops(problem, path[i : j + 1])]
+    if len(stops) > 2:
+        optimiser = Optimiser(problem, path, State.at_rest(path[0]))
+        optimiser.most = sum(solution.duration for solution in found)
+        if (whole := optimiser.run()) is not None and whole.duration < optimiser.most:
+            return [whole]
+    return found
+
+
+def _with_few_stops(problem: Problem, path: Matrix) -> list[Solution]:
     found, todo = [], [path]
     while todo:
         if not np.ptp(part := todo.pop(), axis=0).any():

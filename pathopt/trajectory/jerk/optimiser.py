@@ -96,6 +96,7 @@ class Optimiser:
     """One search, from a state at the start of a free path to rest at its end.
 
     Attributes:
+        most: the duration at which the search is given up.
         trouble: after a failure, the place on the path near which the last collision was.
     """
 
