@@ -46,10 +46,8 @@ def to_poses(
     for effort in count():
         if effort < _EFFORTS or ways:
             arm, more = solutions.search(arm, goals, leaving[-1], rng, effort)
-            found, ways = (
-                np.vstack([found, more]),
-                [*ways, *islice(_ways_in(arm, more), _FEW * 2 if not effort else _MANY)],
-            )
+            found = np.vstack([found, more])
+            ways += islice(_ways_in(arm, more), _MANY if effort else 2 * _FEW)
         elif len(found):
             raise BlockedGoalError(f"at the goal, {lines.explain(arm, found[0])}")
         else:
@@ -57,14 +55,9 @@ def to_poses(
         for chosen in (_nearest(arm, leaving[-1], ways), ways) if ways else ():
             left = limits.less(spent, working_time() - began, 0)
             is_last = left.max_state_checks is not None or (left.max_checks or checks + 1) <= checks
+            allowed = left if is_last else left._replace(max_checks=checks)
             try:
-                plan = _joined(
-                    arm,
-                    leaving,
-                    chosen,
-                    seed + spent,
-                    left if is_last else left._replace(max_checks=checks),
-                )
+                plan = _joined(arm, leaving, chosen, seed + spent, allowed)
                 return replace(plan, motion_checks=plan.motion_checks + spent)
             except NoPathError:
                 spent, checks = spent + checks, checks * _GROWTH

@@ -43,10 +43,8 @@ class ArmClearance(EdgeCost):
 
     def __init__(self, geometry: ArmGeometry, distance: float, weight: float) -> None:
         body, self.distance, self.weight = geometry.probe.body, distance, weight
-        self.probe, self.motion = (
-            Probe(body, geometry.probe.obstacles),
-            Motion(body, geometry.metric),
-        )
+        self.probe = Probe(body, geometry.probe.obstacles)
+        self.motion = Motion(body, geometry.metric)
         self.gaps, self.credits = np.zeros(SINGLE_WIDTH, np.float32), _credits(geometry, distance)
         if body.is_all_spheres:
             self.narrow = NarrowPhase(self.probe)

@@ -19,10 +19,8 @@ class Gaps:
 
     def __init__(self, geometry: ArmGeometry) -> None:
         self.skeleton, self.body = geometry.skeleton, geometry.probe.body
-        self.obstacles, self._proximity = (
-            geometry.probe.obstacles,
-            Proximity(self.body.rounding / 4),
-        )
+        self.obstacles = geometry.probe.obstacles
+        self._proximity = Proximity(self.body.rounding / 4)
         rows = self.obstacles.solids.each.copy()
         rows["ball"] -= self.obstacles.margin
         self.bare = Solids(rows, self.obstacles.solids.pieces[1:])

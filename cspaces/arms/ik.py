@@ -84,10 +84,8 @@ class Solver(Struct):
         d, is_bounded = len(skeleton.joints), limited * (skeleton.periods == 0) > 0
         self.kinematics, self.drives = Kinematics(skeleton.table), skeleton.drives
         self.low, self.high = np.where(is_bounded, skeleton.bounds.T, [[-np.inf], [np.inf]]).copy()
-        self.frame, self.tool = (
-            skeleton.mounts[goal.link].frame,
-            skeleton.mounts[goal.link].pose @ goal.tool,
-        )
+        self.frame = skeleton.mounts[goal.link].frame
+        self.tool = skeleton.mounts[goal.link].pose @ goal.tool
         self.moves = np.isin(skeleton.joints, skeleton.robot.movers(goal.link))
         spans = (_USED * np.asarray(goal.position_tolerance) - _UNUSED).clip(0)
         self.is_box, self.distance = spans.ndim > 0, float(spans.max())
@@ -106,10 +104,8 @@ class Solver(Struct):
         self.target["axis"] = (0, 0, 0) if goal.axis is None else tuple(goal.axis)
         self.aim_at(goal.pose)
         self.q, self.preferred, self.change = lanes.aligned((3, d, SINGLE_WIDTH), np.float32)
-        self.jacobian, self.pressing = (
-            lanes.aligned((d, _ROWS, SINGLE_WIDTH), np.float32),
-            np.zeros(d, np.int64),
-        )
+        self.jacobian = lanes.aligned((d, _ROWS, SINGLE_WIDTH), np.float32)
+        self.pressing = np.zeros(d, np.int64)
         self.error = lanes.aligned((_ROWS, SINGLE_WIDTH), np.float32)
         self.normal = lanes.aligned((_ROWS, _ROWS, SINGLE_WIDTH), np.float32)
 

@@ -96,10 +96,8 @@ class ConstraintKeeper(Keeper):
         numbers = [groups.index(group) if group else _UPRIGHT for group in groups]
         order, to_root = np.argsort(numbers, kind="stable").tolist(), shapes.inverse(base)
         rows = [_rule(constraints[i], skeleton, to_root, numbers[i]) for i in order]
-        self.rules, self.rates = (
-            np.array([rule for rule, _ in rows], _RULE),
-            np.array([r for _, r in rows]),
-        )
+        self.rules = np.array([rule for rule, _ in rows], _RULE)
+        self.rates = np.array([r for _, r in rows])
         by_joint = np.zeros((len(skeleton.joints), len(rows)))
         np.add.at(
             by_joint, skeleton.drives["column"], (self.rates * abs(skeleton.drives["multiplier"])).T

@@ -102,10 +102,8 @@ class Cone(Mesh):
     length: float
 
     def __post_init__(self) -> None:
-        radius, half = (
-            checked_length("radius", self.radius),
-            checked_length("length", self.length) / 2,
-        )
+        radius = checked_length("radius", self.radius)
+        half = checked_length("length", self.length) / 2
         sides = math.ceil(math.pi * math.sqrt(radius / (2 * _CONE_ERROR)))
         sides = min(max(sides, _FEWEST_SIDES), _MOST_SIDES)
         angles, corner = np.arange(sides) * math.tau / sides, radius / math.cos(math.pi / sides)

@@ -219,11 +219,9 @@ class ObstacleSearch(Struct):
 
     @virtual
     def _search_pieces(self, obstacle: int, exact: float, enough: float) -> None:
-        pieces, p, reach = (
-            self.obstacles.pieces(obstacle),
-            load(self.points[0]),
-            lanes.load(self.lengths),
-        )
+        pieces = self.obstacles.pieces(obstacle)
+        p = load(self.points[0])
+        reach = lanes.load(self.lengths)
         lanes.store(self.lengths, pieces.squared_distances(self.traversal, p, reach, exact, enough))
 
     def offset(self, obstacle: int, p: Point, reach: float) -> Point:

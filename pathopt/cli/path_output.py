@@ -68,10 +68,10 @@ class PathOutput:
         ):
             raise PathoptError(f"{self.out} would be a nav_msgs/Path, which is for the plane")
         finishing = given.parsed(for_nav2=self.is_message and not is_arm, link=link)
+        finishing.require_limits(space)
         if isinstance(space, ArmSpace) and (self.is_message or finishing.is_timed):
-            is_wanted = self.is_message or np.isfinite(space.rate_limits[-1]).any()
-            on_path = given.rounded, given.max_speed, given.max_tool_speed
-            if is_wanted and not keeps_path and on_path == (None, None, None):
+            keeps_path |= given.rounded is not None or given.max_tool_speed is not None
+            if (self.is_message or _limits_jerk(space)) and not keeps_path:
                 finishing = replace(finishing, fastest=True)
             elif not finishing.is_timed:
                 finishing = replace(finishing, dt=DT)
@@ -98,6 +98,8 @@ class PathOutput:
         if finished.trajectory:
             figures["duration"] = finished.trajectory.duration
             note += f"\nDuration: {finished.trajectory.duration:.6g}"
+            if _limits_jerk(space) and finished.trajectory.knots is None:
+                note += "\nThe limits on jerk are not kept, since the motion must keep to its path"
         if isinstance(space, ArmSpace):
             figures |= {"joints": names, "padding": space.padding}
             note += f"\nObstacles: {len(space.scene.obstacles)}. Joints: {', '.join(names)}"
@@ -137,6 +139,10 @@ class PathOutput:
             from pathopt.plot import animate
 
             animate(space, frames).save(self.gif)
+
+
+def _limits_jerk(space: Space) -> bool:
+    return isinstance(space, ArmSpace) and bool(np.isfinite(space.rate_limits[-1]).any())
 
 
 def _joints(space: Space) -> Sequence[str]:

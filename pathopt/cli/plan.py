@@ -67,9 +67,8 @@ def plan(
     if max_checks is None and planner != "auto":
         max_checks = _MOST_CHECKS
     output.announce_compiling()
-    plain, start, goals, poses, request = where.parsed(
-        vehicle.placed_in(world.load(space)), constraints
-    )
+    loaded = vehicle.placed_in(world.load(space))
+    plain, start, goals, poses, request = where.parsed(loaded, constraints)
     is_constrained = isinstance(plain, ArmSpace) and bool(poses or plain.constraints)
     if is_constrained and planner != "auto":
         raise PathoptError("a pose or a constraint needs --planner auto")

@@ -99,6 +99,7 @@ class QueryOptions:
         return query._replace(space=self._with_lines(space, query, constraints))
 
     def _typed(self, space: "Space", constraints: ConstraintOptions) -> Query:
+        from pathopt.core import inputs
         from pathopt.cspaces.arms import PoseGoal
 
         axis = None if self.free_axis is None else options.numbers("--free-axis", self.free_axis)
@@ -111,7 +112,11 @@ class QueryOptions:
             link = constraints.require_link(space, "--pose")[1]
             poses.append(PoseGoal(link, values[:3], values[3:] or None, free_axis=axis))
         goals: list[ArrayLike] = [options.numbers("--goal", text) for text in self.goal or ()]
-        return Query(space, options.numbers("--start", self.start or ""), goals, poses)
+        start = options.numbers("--start", self.start or "")
+        inputs.point("start", start, space.dimension)
+        for goal in goals:
+            inputs.point("goal", goal, space.dimension)
+        return Query(space, start, goals, poses)
 
     def _read(self, space: "Space") -> Query:
         from pathopt.cspaces import ArmSpace

@@ -153,10 +153,8 @@ class _Arm:
     ) -> None:
         self.space, self.path = space.with_ends(path[[0, -1]]), path
         scene, gui, span = view.server.scene, view.server.gui, space.robot.span
-        rgb, whole = (
-            tuple(round(255 * x) for x in to_rgb(color)),
-            scene.add_frame(node, show_axes=False),
-        )
+        rgb = tuple(round(255 * x) for x in to_rgb(color))
+        whole = scene.add_frame(node, show_axes=False)
         carried = [(link, shapes, rgb) for link, shapes in space.robot.links.items() if shapes]
         carried += [(load.link, load.shapes, _LOAD) for load in space.scene.attached if load.shapes]
         opacity = None if is_last else 0.55

@@ -78,6 +78,8 @@ def fastest(
     start, path_length = State(points[0] * weights, *rates * weights), space.length(points)
     if not (path_length or start.is_moving):
         return _trajectory([], points, space, certified=space.certifies)
+    if not (start.is_moving or space.length(points[[0, -1]])):
+        raise PathoptError("the path ends where it starts, so fastest would not move; use timed")
 
     prover = Prover(space, path_length + _braking_length(start, limits * weights))
     problem = Problem(
@@ -134,6 +136,11 @@ def _moving(problem: Problem, path: Matrix, start: State) -> list[Solution]:
     """If it cannot go straight on, it stops, and then returns to the path the way that it came."""
     if (solution := Optimiser(problem, path, start).run()) is not None:
         return [solution]
+    if problem.on_lines(path[:1]).item():  # it may be too fast to be pulled onto the line
+        optimiser = Optimiser(problem, path, start)
+        optimiser.line_pulls[:] = 0
+        if (solution := optimiser.run()) is not None:
+            return [solution]
     stop = safe_stop(problem, start)
     back = np.vstack([stop.chords[:0:-1] * problem.weights, path])
     return [stop, *_from_rest(problem, back)]

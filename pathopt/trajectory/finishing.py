@@ -17,7 +17,7 @@ from pathopt.trajectory.limits import coordinate_limits
 from pathopt.trajectory.polylines import headings, resample
 from pathopt.trajectory.rounding import round_corners
 from pathopt.trajectory.spacing import spaced
-from pathopt.trajectory.timing import timed
+from pathopt.trajectory.timing import NOT_FOR_AN_ARM, timed
 from pathopt.trajectory.track import FINE, Track
 from pathopt.trajectory.trajectory import DT, Trajectory
 
@@ -104,10 +104,12 @@ class Finishing:
         if self.step is not None:
             raise PathoptError("a timed path has a row every dt seconds, so give no --step")
         inputs.positive("dt", DT if self.dt is None else self.dt)
-        for name in sorted(self._limits.keys() - _FOR_FASTEST) if self.leaves_path else ():
+        on_path = [f"--{n.replace('_', '-')}" for n in self._limits if n not in _FOR_FASTEST]
+        on_path += [] if self.rounded is None else ["--round" if self.rounded else "--no-round"]
+        if self.leaves_path and on_path:
             raise PathoptError(
-                f"{name} (--{name.replace('_', '-')}) is for a motion that keeps to its path, so "
-                "it does not go with --fastest, --max-jerk or --start-acceleration"
+                f"{on_path[0]} is for a motion that keeps to its path, so it does not go with "
+                "--fastest, --max-jerk or --start-acceleration"
             )
         if self.max_speed is None and not self.leaves_path:
             require("toppra", extra="timing")
@@ -131,6 +133,8 @@ class Finishing:
 
     def require_limits(self, space: Space) -> None:
         """Refuse a timing for which neither it nor the space has enough limits."""
+        if self.max_speed is not None and isinstance(space, ArmSpace):
+            raise PathoptError(NOT_FOR_AN_ARM)
         if self.is_timed and self.max_speed is None:
             given = self.max_velocity, self.max_acceleration
             if any(limit is None for limit in given) and not isinstance(space, ArmSpace):

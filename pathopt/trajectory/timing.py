@@ -25,6 +25,9 @@ from pathopt.trajectory.tool_speed import ToolLimit
 from pathopt.trajectory.track import Track
 from pathopt.trajectory.trajectory import Trajectory
 
+NOT_FOR_AN_ARM = (
+    "max_speed (--max-speed) is for a mobile robot; for an arm, give max_velocity or max_tool_speed"
+)
 _PARALLEL = 1e-3  # radians
 
 
@@ -70,7 +73,9 @@ def timed(
     >>> round(timed([(0, 0), (3, 4)], max_speed=1, max_acceleration=0.5).duration, 2)
     7.0
     """
-    has_own_limits = isinstance(space, ArmSpace) and max_speed is None
+    has_own_limits = isinstance(space, ArmSpace)
+    if has_own_limits and max_speed is not None:
+        raise PathoptError(NOT_FOR_AN_ARM)
     if (max_velocity is None) == (max_speed is None) and not has_own_limits:
         raise PathoptError("give either max_velocity, for each coordinate, or max_speed, overall")
     if max_acceleration is None and not has_own_limits:
@@ -83,7 +88,7 @@ def timed(
             "with max_speed, max_acceleration", cast(ArrayLike, max_acceleration), 1
         )
         overall = SpeedLimits(max_speed, most, max_yaw_rate, max_lateral_acceleration, start_speed)
-        return replace(_within_speed(curve, overall), joints=joint_names(space))
+        return _within_speed(curve, overall)
     if isinstance(curve, Track) or max_yaw_rate or max_lateral_acceleration or start_speed:
         raise PathoptError(
             "a vehicle, max_yaw_rate, max_lateral_acceleration and start_speed need max_speed, in "

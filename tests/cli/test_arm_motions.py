@@ -88,6 +88,8 @@ def test_a_moving_start(run):
         (("--start", *heron.START, *POSE[:-1]), "may take a quaternion"),
         (("--start", *heron.START, *POSE, "--planner", "rrt"), "--planner auto"),
         ((*ENDS, "--max-jerk", 9, "--max-tool-speed", 1), "keeps to its path"),
+        ((*ENDS, "--fastest", "--round"), "--round is for"),
+        ((*ENDS, "--max-speed", 9, "--max-acceleration", 9, "-o", "m.yaml"), "a mobile robot"),
     ],
 )
 def test_slips_are_named(run, arguments, words):

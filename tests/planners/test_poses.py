@@ -163,3 +163,19 @@ def test_a_blocked_approach_is_named():
 def test_slips_are_named(call, words):
     with pytest.raises(PathoptError, match=words):
         call()
+
+
+@pytest.mark.parametrize("left", np.linspace(0.05, 0.4, 6))
+def test_a_new_plan_can_take_over_during_an_approach(left):
+    space = shelf().with_constraint(Straight(RIGHT, (0, 0, 0.05)))
+
+    def move(start, **rates):
+        path = smooth(find_path(space, start, RIGHT).path, space, goal=RIGHT).path
+        return fastest(path, space, max_acceleration=8, max_jerk=200, **rates)
+
+    first = move(heron.START)
+    _, (q,), (v,), (a,) = first.at(first.duration - left)
+    points = move(q, start_velocity=v, start_acceleration=a).sample(1e-3).position
+    offsets = space.link_poses(points)["hand"][:, :3, 3] - RIGHT.position
+    is_near = np.linalg.norm(offsets, axis=1) < 0.05
+    assert np.linalg.norm(offsets[is_near, :2], axis=1).max() <= 1e-3

@@ -155,3 +155,17 @@ def test_a_car_is_sent_to_timed():
     car = VehicleSpace(discs(), footprint=[(0.1, 0), (-0.1, 0.1), (-0.1, -0.1)], turning_radius=1)
     with pytest.raises(PathoptError, match="use timed"):
         fastest([(1, 1, 0), (2, 1, 0)], car, max_velocity=1, max_acceleration=1)
+
+
+@pytest.mark.parametrize("velocity", [0.02, 1e-4])
+def test_a_long_slow_motion(velocity):
+    limits = {"max_velocity": velocity, "max_acceleration": 8, "max_jerk": 200}
+    motion = fastest([(1, 1), (1, 9)], discs(), **limits)
+    assert 1 < motion.duration * velocity / 8 < 1.03
+
+
+def test_a_lap_is_sent_to_timed():
+    with pytest.raises(PathoptError, match="ends where it starts"):
+        fastest([(1, 1), (1, 9), (1, 1)], discs(), **LIMITS)
+    motion = fastest([(1, 1), (1, 9), (1, 1)], discs(), **LIMITS, start_velocity=(0, 1))
+    assert motion.at(motion.duration).position.tolist() == [[1, 1]]

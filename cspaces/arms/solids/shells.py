@@ -61,10 +61,8 @@ def _vertex_numbers(triangles: Blocks) -> IndexMatrix:
 def _walls(triangles: Blocks, corners: IndexMatrix) -> IndexMatrix:
     """(n, 2): the wall that each triangle's front belongs to, and its back."""
     starts, ends = corners.ravel(), np.roll(corners, -1, axis=1).ravel()
-    edges, is_reversed = (
-        np.minimum(starts, ends) * (corners.max() + 1) + np.maximum(starts, ends),
-        starts > ends,
-    )
+    edges = np.minimum(starts, ends) * (corners.max() + 1) + np.maximum(starts, ends)
+    is_reversed = starts > ends
     a, b, c = (np.roll(triangles, -n, axis=1).reshape(-1, 3) for n in range(3))
     _, firsts, groups = np.unique(edges, return_index=True, return_inverse=True)
     along = (b - a) * np.where(is_reversed, -1, 1)[:, None] / np.linalg.norm(b - a, axis=1)[:, None]
@@ -74,10 +72,8 @@ def _walls(triangles: Blocks, corners: IndexMatrix) -> IndexMatrix:
     # Going round an edge, each triangle faces the next, and the last faces the first.
     following, begins = np.roll(order, -1), groups[order].searchsorted(range(len(firsts)))
     following[np.append(begins[1:], len(order)) - 1] = order[begins]
-    ahead, behind = (
-        2 * (order // 3) + is_reversed[order],
-        2 * (following // 3) + ~is_reversed[following],
-    )
+    ahead = 2 * (order // 3) + is_reversed[order]
+    behind = 2 * (following // 3) + ~is_reversed[following]
     return _components(ahead, behind, 2 * len(triangles)).reshape(-1, 2)
 
 

@@ -109,10 +109,8 @@ def _fans(vertices: list[list[str]], polygons: list[list[int]]) -> Any:
     if len(triangles) <= len(polygons) or not np.isfinite(points).all():
         return triangles
     owners = np.repeat(np.arange(len(polygons)), [max(len(polygon) - 2, 0) for polygon in polygons])
-    areas, normals = (
-        np.cross(*(triangles[:, 1:] - triangles[:, :1]).swapaxes(0, 1)),
-        np.zeros((len(polygons), 3)),
-    )
+    areas = np.cross(*(triangles[:, 1:] - triangles[:, :1]).swapaxes(0, 1))
+    normals = np.zeros((len(polygons), 3))
     np.add.at(normals, owners, areas)
     concave = np.unique(owners[np.vecdot(areas, normals[owners]) < 0])
     found = {i: _triangulated(points[polygons[i]], normals[i]) for i in concave.tolist()}

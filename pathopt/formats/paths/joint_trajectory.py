@@ -36,8 +36,10 @@ def joint_trajectory(
     times = trajectory.knots if dt is None else None
     if times is None:
         times = trajectory.sample(DT if dt is None else dt).time
+    is_kept = (np.diff(times, prepend=-np.inf) >= _NEAREST) & (times <= times[-1] - _NEAREST)
+    is_kept[[0, -1]] = True
     # Stamps are whole nanoseconds, and the last must not come before the arm is at rest.
-    times = np.ceil(times[np.append(np.diff(times) >= _NEAREST, True)] * 1e9).round() / 1e9
+    times = np.unique(np.ceil(times[is_kept] * 1e9)) / 1e9
     times[-1] = max(times[-1], trajectory.duration)
     points = [
         {"positions": q, "velocities": v, "accelerations": a, "time_from_start": ros.stamp(t)}

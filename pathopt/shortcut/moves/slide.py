@@ -31,11 +31,9 @@ class Slide(Move):
     def __init__(self, solver: Solver, weight: float) -> None:
         """The solver has working memory, so the move serves only one thread."""
         super().__init__(weight)
-        self.solver, self.starts, self.seed = (
-            solver,
-            np.zeros(SINGLE_WIDTH),
-            np.zeros(len(solver.q)),
-        )
+        self.solver = solver
+        self.starts = np.zeros(SINGLE_WIDTH)
+        self.seed = np.zeros(len(solver.q))
 
     def begin(self) -> None:
         self.left = 0

@@ -14,6 +14,8 @@ _IN_A_RAMP = 1.5  # spans, in the time that it takes to reach full speed
 _AN_EDGE = 8  # the most spans for each edge, beyond the fewest
 _GROWTH = 2.5  # of the spans, away from an end
 _FINEST_AT_REST, _FINEST_IF_MOVING = 1 / 8, 1 / 16  # of the usual span
+_GENEROUS = 1.2  # a factor, since a spline with few knots is slower than the best motion
+_SOME_TIME = 1e-3  # seconds to undo an acceleration, even if jerk has no limit
 
 
 class Guess(NamedTuple):
@@ -36,47 +38,50 @@ class Guess(NamedTuple):
 
 def of(path: Reference, start: State, limits: Matrix) -> Guess:
     velocity, acceleration, jerk = limits
-    steps = np.abs(np.diff(path.points, axis=0))
-    by_edge = (steps[None] / limits[:, None]).max(axis=2)
-    cruising, speeding, jerking = by_edge.sum(axis=1).tolist()
-    ramp = min(speeding / (cruising or 1), math.sqrt(speeding))
-    easing = float((acceleration / jerk).max())
-    duration = speeding / (ramp or 1) + ramp
-    duration = (
-        max(duration + min(easing, duration), (32 * jerking) ** (1 / 3)) if easing else duration
-    )
-    braking = np.abs(start.velocity) / acceleration + np.abs(start.acceleration) / jerk
-    braking += np.abs(start.acceleration) / acceleration * 1e-3
-    duration = max(duration, 2 * braking.max())
-    by_speed, by_acceleration, by_jerk = by_edge
-    with_stops = (
-        by_speed + 2 * np.sqrt(by_acceleration) + np.cbrt(32 * by_jerk)
-    ).sum() + 6 * braking.max()
-    length = path.arcs[-1] + braking.max() * np.linalg.norm(
-        start.velocity + braking * start.acceleration
-    )
+    duration, ramp = rough_timing(path.points, start, limits)
+    braking = _braking_times(start, limits)
+    by_speed, by_acceleration, by_jerk = _loads(path.points, limits)
+    with_stops = (by_speed + 2 * np.sqrt(by_acceleration) + np.cbrt(32 * by_jerk)).sum()
+    overshoot = braking.max() * np.linalg.norm(start.velocity + braking * start.acceleration)
 
     wanted = _IN_A_RAMP * duration / float((velocity / acceleration).min())
-    spans = min(
-        max(wanted, _FEWEST_SPANS), _FEWEST_SPANS + _AN_EDGE * (len(steps) - 1), _MOST_SPANS
-    )
-    shortest = max(easing / duration * spans, _FINEST_AT_REST)
-    first, last = (
-        _growing(least) for least in (_FINEST_IF_MOVING if start.is_moving else shortest, shortest)
-    )
+    most = min(_FEWEST_SPANS + _AN_EDGE * (len(by_speed) - 1), _MOST_SPANS)
+    spans, easing = min(max(wanted, _FEWEST_SPANS), most), float((acceleration / jerk).max())
+    last = _growing(max(easing / duration * spans, _FINEST_AT_REST))
+    first = _growing(_FINEST_IF_MOVING) if start.is_moving else last
     knots = np.cumsum([0, *first, *np.ones(round(spans - sum(first) - sum(last))), *last[::-1]])
-    efforts = np.append(0, by_edge[0].cumsum()) / (cruising or 1)
-    share = float(np.clip(ramp / duration, 0.01, 0.5))
     return Guess(
-        knots / knots[-1],
-        duration,
-        with_stops,
-        float(length),
-        share,
-        efforts,
-        path.arcs,
-        spans / _FEWEST_SPANS,
+        knots=knots / knots[-1],
+        duration=duration,
+        with_stops=_GENEROUS * with_stops + 6 * braking.max(),
+        length=float(path.arcs[-1] + overshoot),
+        ramp=float(np.clip(ramp / duration, 0.01, 0.5)),
+        efforts=np.append(0, by_speed.cumsum()) / (by_speed.sum() or 1),
+        arcs=path.arcs,
+        detail=spans / _FEWEST_SPANS,
     )
+
+
+def rough_timing(points: Matrix, start: State, limits: Matrix) -> tuple[float, float]:
+    """The seconds in all, and those of speeding up, as if the path were straight."""
+    cruising, speeding, jerking = _loads(points, limits).sum(axis=1).tolist()
+    _, acceleration, jerk = limits
+    ramp = min(speeding / (cruising or 1), math.sqrt(speeding))
+    duration = speeding / (ramp or 1) + ramp
+    if easing := float((acceleration / jerk).max()):
+        duration = max(duration + min(easing, duration), (32 * jerking) ** (1 / 3))
+    return max(duration, 2 * float(_braking_times(start, limits).max())), ramp
+
+
+def _loads(points: Matrix, limits: Matrix) -> Matrix:
+    """(3, edges): each edge's length over each limit, in its slowest coordinate."""
+    return np.asarray((np.abs(np.diff(points, axis=0)) / limits[:, None]).max(axis=2))
+
+
+def _braking_times(start: State, limits: Matrix) -> Vector:
+    _, acceleration, jerk = limits
+    easing = 1 / jerk + _SOME_TIME / acceleration
+    return np.asarray(np.abs(start.velocity) / acceleration + np.abs(start.acceleration) * easing)
 
 
 def _growing(span: float) -> list[float]:

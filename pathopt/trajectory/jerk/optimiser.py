@@ -120,7 +120,7 @@ class Optimiser:
         self.cuts = _Cuts(np.empty(0), path[:0], path[:0])
         self.limited = self._limited_forms()
         self.most, self.detail, self.rounds, self.older_cuts = guess.with_stops, guess.detail, 0, 0
-        self.least = first_guess.of(Reference(path[[0, -1]]), start, problem.limits).duration
+        self.least, _ = first_guess.rough_timing(path[[0, -1]], start, problem.limits)
         self.is_bounded, self.trouble = False, self.path.arcs[-1] / 2
 
     def run(self) -> Solution | None:

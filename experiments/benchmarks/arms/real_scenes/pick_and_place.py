@@ -96,10 +96,8 @@ def _jobs(arm: ArmSpace, place: _Place) -> Iterator[tuple[ArmSpace, Vector, Vect
             arm.with_scene([_TABLE, *place.furniture, *more, Box(_SIZE, name="box").moved(where)])
             for where in (source, target)
         )
-        grasp, release = (
-            _reach(before, source @ place.grasp, rng),
-            _reach(after, target @ place.grasp, rng),
-        )
+        grasp = _reach(before, source @ place.grasp, rng)
+        release = _reach(after, target @ place.grasp, rng)
         if grasp is not None and release is not None:
             yield before, grasp, release
 

@@ -22,6 +22,7 @@ from pathopt.formats.arms.moveit.schema import Pose, RobotState, SolidPrimitive
 
 _WRAPPERS = ("motion_plan_request", "request")  # of a service and of an action
 _ANY_ANGLE = 3.14  # a tolerance that leaves a rotation free, as people type π
+_FINEST_ON_A_PATH = 0.002  # radians
 _AT_REST = 1e-9
 
 
@@ -198,5 +199,7 @@ def _orientation(
 def _uprights(wanted: schema.OrientationConstraint, frames: Frames) -> list[Upright]:
     """With no free axis, two axes are held; the whole turn is then at most √2 times either's."""
     rotation, free, angle = _orientation(wanted, frames)
+    if angle < _FINEST_ON_A_PATH:
+        raise PathoptError(f"along a path, tolerances must be at least {_FINEST_ON_A_PATH:g}")
     axes, angle = (np.eye(3)[:2], angle / math.sqrt(2)) if free is None else (free[None], angle)
     return [Upright(wanted.link_name, a, rotation.apply(a), angle) for a in axes if angle < math.pi]
