@@ -6,11 +6,11 @@ from pathopt.core import lazy
 from pathopt.planners.find import find_path
 from pathopt.planners.plan import Plan, Planner, free_endpoints
 from pathopt.planners.roadmap import Roadmap, prm
-from pathopt.planners.solutions import inverse_kinematics
 from pathopt.planners.trees import rrt, rrt_connect
 
 if TYPE_CHECKING:
     from pathopt.planners.shortest import shortest_path
+    from pathopt.planners.solutions import inverse_kinematics
 
 PLANNERS: dict[str, Planner] = {"rrt": rrt, "rrt-connect": rrt_connect, "prm": prm}
 """The sampling planners by name, for the command line, sweeps and experiments."""
@@ -29,5 +29,7 @@ __all__ = [
     "shortest_path",
 ]
 
-# The import is lazy, so that a start in any other space does not pay for it.
-__getattr__ = lazy.loader(__name__, {"shortest": ["shortest_path"]})
+# The imports are lazy, so that a start in any other space does not pay for them.
+__getattr__ = lazy.loader(
+    __name__, {"shortest": ["shortest_path"], "solutions": ["inverse_kinematics"]}
+)

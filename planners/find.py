@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, cast
+from typing import TYPE_CHECKING, cast
 
 from numpy.typing import ArrayLike
 
 from pathopt.core import inputs
 from pathopt.core.budget import Limits
 from pathopt.core.errors import PathoptError, PrecisionError, TooLargeError
-from pathopt.cspaces.arms import ArmSpace, PoseGoal
-from pathopt.cspaces.arms.goals import as_pose_goals
 from pathopt.cspaces.costs import NO_PENALTY, Penalty
 from pathopt.cspaces.space import Space, is_known_plane, require_space
-from pathopt.planners import reach
-from pathopt.planners.plan import Plan, goal_rows
-from pathopt.planners.solutions import require_goals
+from pathopt.planners.plan import Plan
 from pathopt.planners.trees import rrt_connect
+
+if TYPE_CHECKING:
+    from pathopt.cspaces.arms import PoseGoal
 
 _SECONDS, _SECONDS_THROUGH_PYTHON = 10.0, 60.0
 
@@ -24,7 +23,7 @@ _SECONDS, _SECONDS_THROUGH_PYTHON = 10.0, 60.0
 def find_path(
     space: Space,
     start: ArrayLike,
-    goal: ArrayLike | PoseGoal | Sequence[PoseGoal],
+    goal: "ArrayLike | PoseGoal | Sequence[PoseGoal]",
     *,
     seed: int = 0,
     time_limit: float | None = None,
@@ -64,10 +63,13 @@ def find_path(
     if time_limit is None and max_checks is None and max_state_checks is None:
         seconds = _SECONDS_THROUGH_PYTHON if require_space(space).calls_python else _SECONDS
         limits = limits._replace(time_limit=seconds)
-    if as_pose_goals(goal) or (isinstance(space, ArmSpace) and space.constraints):
-        return _for_an_arm(space, start, goal, seed, limits)
+    # The planners for arms and plane worlds are imported only when needed, for a quick start.
+    goals = goal if isinstance(goal, Sequence) else [goal]
+    if getattr(space, "constraints", ()) or any(hasattr(each, "link") for each in goals):
+        from pathopt.planners.reach import reach
+
+        return reach(space, start, goal, seed, limits)
     goal = cast(ArrayLike, goal)
-    # The planners for plane worlds are imported only when needed, because most spaces never do.
     if is_known_plane(require_space(space)):
         from pathopt.planners.shortest import shortest_path
 
@@ -84,11 +86,3 @@ def find_path(
     if cost is not None:
         cost.compiled(space)  # which says where such a cost works
     return rrt_connect(space, start, goal, seed, **limits._asdict())
-
-
-def _for_an_arm(space: Space, start: ArrayLike, goal: Any, seed: int, limits: Limits) -> Plan:
-    first = inputs.point("start", start, require_space(space).dimension)
-    if isinstance(space, ArmSpace) and not as_pose_goals(goal):
-        return reach.to_configurations(space, first, goal_rows(goal, space.dimension), seed, limits)
-    arm, goals = require_goals(space, goal)
-    return reach.to_poses(arm, first, goals, seed, limits)

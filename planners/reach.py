@@ -7,16 +7,21 @@ the nearest few are tried by themselves first.
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from pathopt.core import inputs
 from pathopt.core.arrays import Matrix, Vector
 from pathopt.core.budget import Limits
 from pathopt.core.errors import BlockedGoalError, BlockedStartError, NoPathError
 from pathopt.core.jit import working_time
 from pathopt.cspaces.arms import ArmSpace, PoseGoal
+from pathopt.cspaces.arms.goals import as_pose_goals
+from pathopt.cspaces.space import Space, require_space
 from pathopt.planners import lines, solutions
-from pathopt.planners.plan import Plan, free_goals
+from pathopt.planners.plan import Plan, free_goals, goal_rows
 from pathopt.planners.trees import rrt_connect
 
 _NEARLY, _FEW, _MANY = 1.1, 4, 64  # distances, relative to the least; and numbers of goals
@@ -24,7 +29,15 @@ _FIRST_CHECKS, _GROWTH = 1500, 4  # for an attempt
 _EFFORTS = 3  # of inverse kinematics, after which a goal with no solution is given up
 
 
-def to_configurations(
+def reach(space: Space, start: ArrayLike, goal: Any, seed: int, limits: Limits) -> Plan:
+    first = inputs.point("start", start, require_space(space).dimension)
+    if isinstance(space, ArmSpace) and not as_pose_goals(goal):
+        return _to_configurations(space, first, goal_rows(goal, space.dimension), seed, limits)
+    arm, goals = solutions.require_goals(space, goal)
+    return _to_poses(arm, first, goals, seed, limits)
+
+
+def _to_configurations(
     arm: ArmSpace, start: Vector, goals: Matrix, seed: int, limits: Limits
 ) -> Plan:
     arm = arm.with_ends([start, *goals])
@@ -34,7 +47,7 @@ def to_configurations(
     return _joined(arm, leaving, ways, seed, limits)
 
 
-def to_poses(
+def _to_poses(
     arm: ArmSpace, start: Vector, goals: Sequence[PoseGoal], seed: int, limits: Limits
 ) -> Plan:
     began, rng, arm = working_time(), np.random.default_rng(seed), arm.with_ends(start)

@@ -30,6 +30,7 @@ def loaded_by(code):
 def test_imports_load_only_what_they_need():
     assert not loaded_by("import pathopt.cli") & {"numpy", "numba"}
     assert not loaded_by("from pathopt import smooth") & {"matplotlib", "ompl"}
+    assert "pathopt.cspaces.arms" not in loaded_by("import pathopt.trajectory, pathopt.shortcut")
 
 
 @pytest.mark.slow

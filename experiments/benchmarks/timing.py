@@ -60,7 +60,8 @@ def run(bench: Bench) -> list[Table]:
 
 def _of_arms(bench: Bench, data: Path) -> list[Table]:
     # Imported here, because it needs MuJoCo.
-    from pathopt.experiments.benchmarks.arms.motions import durations, playback, replanning
+    from pathopt.experiments.benchmarks.arms.motions import durations, replanning
+    from pathopt.experiments.benchmarks.checkers import playback
 
     sets = [ProblemSet(data / "arms" / n, 1 if bench.quick else 30, bench.track) for n in ROBOTS]
     tables = {

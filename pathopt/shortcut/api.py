@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,8 @@ from pathopt.core.arrays import Indices, Vector
 from pathopt.core.budget import Budget, Limits
 from pathopt.core.errors import PathoptError
 from pathopt.core.workers import cores
-from pathopt.cspaces.arms import PoseGoal
 from pathopt.cspaces.costs import Penalty
 from pathopt.cspaces.space import Space, require_space
-from pathopt.planners.solutions import require_goals
 from pathopt.shortcut import routes
 from pathopt.shortcut.job import Batch, Job
 from pathopt.shortcut.methods import as_method
@@ -26,6 +24,9 @@ from pathopt.shortcut.path.objective import Cost
 from pathopt.shortcut.recording.smoothed import Smoothed
 from pathopt.shortcut.recording.watcher import Frame, Watch
 from pathopt.shortcut.smoother import ASSUMED_VALID, NOT_CHECKED
+
+if TYPE_CHECKING:
+    from pathopt.cspaces.arms import PoseGoal
 
 _MOST_IN_A_BATCH = 1024
 
@@ -45,7 +46,7 @@ def smooth(
     infeasible: ArrayLike | None = None,
     assume_valid: bool = False,
     watch: Watch | None = None,
-    goal: PoseGoal | Sequence[PoseGoal] | None = None,
+    goal: "PoseGoal | Sequence[PoseGoal] | None" = None,
 ) -> Smoothed:
     """Shorten a path. The input is not modified.
 
@@ -179,7 +180,9 @@ def _job(
     return Job(space, as_method(method), seed, limits, cost, known, status, radius)
 
 
-def _goal_reached(job: Job, end: Vector, goal: object) -> PoseGoal:
+def _goal_reached(job: Job, end: Vector, goal: object) -> "PoseGoal":
+    from pathopt.planners.solutions import require_goals  # arms take long to import
+
     arm, goals = require_goals(job.space, goal)
     if job.corridor is not None or not isinstance(job.method, Learned):
         raise PathoptError("goal needs the method auto or learned, and no corridor")

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pathopt.core.arrays import Flags, Indices, Matrix, Vector
 from pathopt.core.budget import UNLIMITED, Budget, Limits
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces.arms import PoseGoal
 from pathopt.cspaces.checker import Checker
 from pathopt.cspaces.costs import NO_PENALTY, Penalty
 from pathopt.cspaces.reuse import ReusePool
@@ -27,6 +26,9 @@ from pathopt.shortcut.smoother import COLLIDES, FREE, FULLY_CHECKED, NOT_CHECKED
 from pathopt.shortcut.verification.laps import refuse_laps
 from pathopt.shortcut.verification.repair import NEW, Repair, no_way_round, repair
 from pathopt.shortcut.verification.reserve import WORTH_MENDING
+
+if TYPE_CHECKING:
+    from pathopt.cspaces.arms import PoseGoal
 
 # Building a smoother takes longer than a quick run. Each is kept with the settings that it serves.
 _IDLE_SMOOTHERS = ReusePool[dict[tuple[object, ...], Smoother]]()
@@ -82,7 +84,7 @@ class Job(NamedTuple):
     corridor: float | None
     watch: Watch | None = None
     aim: int | None = None  # see Task; by default max_checks
-    goal: PoseGoal | None = None
+    goal: "PoseGoal | None" = None
 
     @property
     def is_unchecked(self) -> bool:
@@ -128,15 +130,8 @@ class Job(NamedTuple):
         checks, seconds, states = self.limits
         aim = self.aim if self.aim is not None else UNLIMITED if checks is None else checks
         # A rule depends on its aim, but only on whether the limits are set.
-        settings = (
-            self.method,
-            self.cost,
-            self.goal,
-            aim,
-            checks is None,
-            seconds is None,
-            states is None,
-        )
+        are_unset = checks is None, seconds is None, states is None
+        settings = (self.method, self.cost, self.goal, aim, *are_unset)
         reusable = budget is None and not corridor.is_active and self._is_reusable()
         idle = (_IDLE_SMOOTHERS.take(self.space) if reusable else None) or {}
         smoother = (idle.pop(settings, None) if reusable else None) or self._smoother(

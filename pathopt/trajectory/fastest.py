@@ -18,7 +18,8 @@ from pathopt.trajectory.curve import Curve
 from pathopt.trajectory.jerk.braking import brake
 from pathopt.trajectory.jerk.cubic import Cubic, State
 from pathopt.trajectory.jerk.cuts import CutFinder
-from pathopt.trajectory.jerk.optimiser import Optimiser, Problem, Solution
+from pathopt.trajectory.jerk.optimiser import Optimiser
+from pathopt.trajectory.jerk.problem import Problem, Solution
 from pathopt.trajectory.jerk.proof import Prover
 from pathopt.trajectory.jerk.stopping import safe_stop
 from pathopt.trajectory.limits import coordinate_limits, joint_names

@@ -10,10 +10,10 @@ from pathopt.core import inputs
 from pathopt.core.arrays import Floats, Matrix
 from pathopt.core.errors import PathoptError
 from pathopt.core.extras import require
-from pathopt.cspaces import ArmSpace, Space, VehicleSpace
+from pathopt.cspaces import Space, VehicleSpace
 from pathopt.trajectory.curve import Curve
 from pathopt.trajectory.fastest import fastest
-from pathopt.trajectory.limits import coordinate_limits
+from pathopt.trajectory.limits import coordinate_limits, is_arm
 from pathopt.trajectory.polylines import headings, resample
 from pathopt.trajectory.rounding import round_corners
 from pathopt.trajectory.spacing import spaced
@@ -133,11 +133,11 @@ class Finishing:
 
     def require_limits(self, space: Space) -> None:
         """Refuse a timing for which neither it nor the space has enough limits."""
-        if self.max_speed is not None and isinstance(space, ArmSpace):
+        if self.max_speed is not None and is_arm(space):
             raise PathoptError(NOT_FOR_AN_ARM)
         if self.is_timed and self.max_speed is None:
             given = self.max_velocity, self.max_acceleration
-            if any(limit is None for limit in given) and not isinstance(space, ArmSpace):
+            if any(limit is None for limit in given) and not is_arm(space):
                 raise PathoptError(_NEEDS_BOTH)
             coordinate_limits(space, space.dimension, *given)
 

@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike
 from pathopt.core import inputs
 from pathopt.core.arrays import Vector
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces import ArmSpace
 from pathopt.cspaces.space import Space
 from pathopt.cspaces.vehicles import VehicleSpace
 from pathopt.trajectory.coordinate_limits import KinematicLimits, toppra_rates
 from pathopt.trajectory.curve import Curve
-from pathopt.trajectory.limits import coordinate_limits, joint_names, positive_limit
+from pathopt.trajectory.limits import coordinate_limits, is_arm, joint_names, positive_limit
 from pathopt.trajectory.polylines import as_path
 from pathopt.trajectory.rounding import corners, join
 from pathopt.trajectory.speed import SpeedLimits, fastest_rates
@@ -73,7 +72,7 @@ def timed(
     >>> round(timed([(0, 0), (3, 4)], max_speed=1, max_acceleration=0.5).duration, 2)
     7.0
     """
-    has_own_limits = isinstance(space, ArmSpace)
+    has_own_limits = is_arm(space)
     if has_own_limits and max_speed is not None:
         raise PathoptError(NOT_FOR_AN_ARM)
     if (max_velocity is None) == (max_speed is None) and not has_own_limits:

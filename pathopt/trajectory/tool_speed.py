@@ -1,13 +1,17 @@
 """How fast an arm's links move through the world."""
 
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
 from pathopt.core import inputs
 from pathopt.core.arrays import Floats
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces import ArmSpace, Space
+from pathopt.cspaces import Space
+from pathopt.trajectory.limits import is_arm
+
+if TYPE_CHECKING:
+    from pathopt.cspaces import ArmSpace
 
 _NUDGE = 1e-6  # radians or metres, for a central difference
 
@@ -15,13 +19,13 @@ _NUDGE = 1e-6  # radians or metres, for a central difference
 class ToolLimit(NamedTuple):
     """A limit on the speed of the origins of some links."""
 
-    arm: ArmSpace
+    arm: "ArmSpace"
     links: list[str]
     speed: float
 
     @classmethod
     def checked(cls, space: Space | None, link: str | None, speed: float) -> Self:
-        if not isinstance(space, ArmSpace):
+        if not is_arm(space):
             raise PathoptError("max_tool_speed needs an arm: give timed the space too")
         if link is not None:
             inputs.choice("link", link, space.robot.links)

@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -167,7 +168,10 @@ def test_positions_read_back_and_names_stay_text(tmp_path, suffix):
     samples, file = timed([(0, 0), (1, 2)], **LIMITS).sample(0.1), tmp_path / f"a{suffix}"
     save_trajectory(samples, file, names=["=a()", "b"])
     assert load_path(file).tolist() == samples.position.tolist()
-    assert file.read_text().count("=a") == file.read_text().count("'=a")
+    if suffix == ".json":
+        assert json.loads(file.read_text())["joint_names"] == ["=a()", "b"]
+    else:
+        assert file.read_text().count("=a") == file.read_text().count("'=a") == 3
 
 
 @pytest.mark.parametrize(

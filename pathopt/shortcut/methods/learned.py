@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 from pathopt.core import inputs
 from pathopt.core.arrays import Matrix
 from pathopt.core.errors import PathoptError
-from pathopt.cspaces.arms import ArmSpace
-from pathopt.planners.solutions import solver_for
 from pathopt.shortcut.beliefs.belief import LegBelief
 from pathopt.shortcut.beliefs.estimator import Estimate, Estimator, FunctionEstimator
 from pathopt.shortcut.beliefs.learned import LEARNING_RATE, LearnedBelief
@@ -19,7 +17,6 @@ from pathopt.shortcut.beliefs.model import Model
 from pathopt.shortcut.methods.method import Task
 from pathopt.shortcut.methods.settings import FEW_PUSH_OUTS, Settings
 from pathopt.shortcut.moves import Bend, CornerCut, Detour, Move, Oblique, Partial, Perturb, Removal
-from pathopt.shortcut.moves.slide import Slide
 from pathopt.shortcut.path.objective import has_compiled_cost
 from pathopt.shortcut.recording.smoothed import Smoothed
 from pathopt.shortcut.selection.discount import FailureDiscount
@@ -168,8 +165,9 @@ def _slides(task: Task) -> list[Move]:
     """The move for a pose goal, if there is one."""
     if task.goal is None:
         return []
-    assert isinstance(task.space, ArmSpace)
-    return [Slide(solver_for(task.space, task.goal), _SLIDES)]
+    from pathopt.shortcut.moves.slide import Slide  # arms take long to import
+
+    return [Slide(task.space, task.goal, _SLIDES)]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,12 +1,14 @@
 """What a method is given, and what it must provide."""
 
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from pathopt.core.arrays import Matrix
 from pathopt.core.budget import UNLIMITED, Budget
-from pathopt.cspaces.arms import PoseGoal
 from pathopt.cspaces.space import Space
 from pathopt.shortcut.selection.rule import Rule
+
+if TYPE_CHECKING:
+    from pathopt.cspaces.arms import PoseGoal
 
 
 class Task(NamedTuple):
@@ -17,7 +19,7 @@ class Task(NamedTuple):
     budget: Budget
     cost: object  # None for the space's own, a compiled penalty, or a function
     aim: int = UNLIMITED  # the number of motion checks to make the most of
-    goal: PoseGoal | None = None  # within which the end may move
+    goal: "PoseGoal | None" = None  # within which the end may move
 
 
 class Method(Protocol):

@@ -6,7 +6,10 @@ from pathopt.core.arrays import Vector
 from pathopt.core.jit import lanes
 from pathopt.core.jit.lanes import SINGLE_WIDTH
 from pathopt.core.random import Stream
+from pathopt.cspaces.arms import ArmSpace, PoseGoal
 from pathopt.cspaces.arms.ik import Solver
+from pathopt.cspaces.space import Space
+from pathopt.planners.solutions import solver_for
 from pathopt.shortcut.moves.move import Move
 from pathopt.shortcut.path import Candidate, Polyline
 
@@ -28,12 +31,13 @@ class Slide(Move):
     left: int  # the lanes that are solved, and not yet proposed
     seed: Vector
 
-    def __init__(self, solver: Solver, weight: float) -> None:
+    def __init__(self, space: Space, goal: PoseGoal, weight: float) -> None:
         """The solver has working memory, so the move serves only one thread."""
         super().__init__(weight)
-        self.solver = solver
+        assert isinstance(space, ArmSpace)
+        self.solver = solver_for(space, goal)
         self.starts = np.zeros(SINGLE_WIDTH)
-        self.seed = np.zeros(len(solver.q))
+        self.seed = np.zeros(space.dimension)
 
     def begin(self) -> None:
         self.left = 0

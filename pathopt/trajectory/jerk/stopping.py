@@ -8,7 +8,7 @@ from pathopt.core.arrays import Vector
 from pathopt.core.errors import CannotStopError
 from pathopt.trajectory.jerk.braking import brake, swerve_and_brake
 from pathopt.trajectory.jerk.cubic import Cubic, State
-from pathopt.trajectory.jerk.optimiser import USED, Problem, Solution
+from pathopt.trajectory.jerk.problem import USED, Problem, Solution
 from pathopt.trajectory.polylines import wrapped
 
 _TRIES, _SAMPLES = 600, 48
