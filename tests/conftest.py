@@ -33,3 +33,14 @@ def data():
 @pytest.fixture(scope="session")
 def lattice_problems(data):
     return json.loads((data / "discs" / "lattice.json").read_text())["problems"]
+
+
+@pytest.fixture
+def set_clock(monkeypatch):
+    """Replace the clock. Compiling takes none of that time, so none is taken off for it."""
+
+    def set_clock(read):
+        monkeypatch.setattr("time.perf_counter", read)
+        monkeypatch.setattr("pathopt.core.jit.decorators._CompilerClock.seconds", 0.0)
+
+    return set_clock

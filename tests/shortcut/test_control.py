@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import time
 
 import numpy as np
 import pytest
@@ -37,9 +36,9 @@ def test_max_checks_covers_every_call(method, kind):
 
 @every_method
 @pytest.mark.parametrize("kind", ["is_valid", "motion_valid"])
-def test_time_limit_by_a_clock_that_only_checks_advance(method, kind, monkeypatch):
+def test_time_limit_by_a_clock_that_only_checks_advance(method, kind, set_clock):
     free = as_callback(BALLS, kind)[1]
-    monkeypatch.setattr(time, "perf_counter", lambda: free.calls * 5e-4)
+    set_clock(lambda: free.calls * 5e-4)
     space = FunctionSpace(bounds=BALLS.bounds, **{kind: free})
     result = smooth(PATHS[0], space, method=method, time_limit=0.01, assume_valid=True)
     assert free.calls <= 22
@@ -144,9 +143,9 @@ def test_a_budget_leaves_room_for_a_repair(method, max_checks):
     assert result.motion_checks <= max_checks + len(path)
 
 
-def test_more_time_gives_a_shorter_path_with_point_checks(monkeypatch):
+def test_more_time_gives_a_shorter_path_with_point_checks(set_clock):
     is_valid = Counted(lambda q: abs(q[0] - 5) > 0.15 or q[1] > 8)
-    monkeypatch.setattr(time, "perf_counter", lambda: is_valid.calls * 2e-4)
+    set_clock(lambda: is_valid.calls * 2e-4)
     space, path = FunctionSpace(bounds=BOX, is_valid=is_valid), [(1, 1), (2, 9), (8, 9), (9, 1)]
     for seconds, longest in ((0.1, 22), (0.4, 19), (5, 16.35)):
         is_valid.calls = 0
