@@ -1,7 +1,6 @@
 """The adapter, against the real wheel. OMPL's own geometry is the judge."""
 
 import math
-import time
 
 import numpy as np
 import pytest
@@ -188,11 +187,11 @@ def test_a_motion_validator_of_the_users_decides():
     assert path.length() == pytest.approx(9 * 2**0.5, 1e-3)
 
 
-def test_the_time_limit_holds(monkeypatch):
+def test_the_time_limit_holds(set_clock):
     is_free = Counted(off_the_disc)
     si = information(is_free)
     path = to_path(si, [(1, 1), (1, 9), (9, 9)])
-    monkeypatch.setattr(time, "perf_counter", lambda: is_free.calls * 5e-4)
+    set_clock(lambda: is_free.calls * 5e-4)
     result = PathSimplifier(si).smooth(path, time_limit=0.05, assume_valid=True)
     assert is_free.calls < 105
     assert result.stop_reason == "time_limit"

@@ -7,10 +7,8 @@ import subprocess
 import sys
 
 import numpy as np
-import psutil
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
 
 from pathopt import PathoptError, save_path
 from pathopt.cspaces import CircleSpace
@@ -22,6 +20,9 @@ from pathopt.plot import view
 
 from arms import shelf
 
+psutil = pytest.importorskip("psutil")
+browsers = pytest.importorskip("playwright.sync_api")
+
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 TAG = "<img src=x onerror=alert(1)>"
 
@@ -30,10 +31,10 @@ TAG = "<img src=x onerror=alert(1)>"
 def page():
     if not (program := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
+    with browsers.sync_playwright() as playwright:
         arguments = [*OFFLINE, "--no-first-run", "--disable-quic", "--enable-unsafe-swiftshader"]
         browser = playwright.chromium.launch(executable_path=program, args=arguments)
-        expect.set_options(timeout=60_000)
+        browsers.expect.set_options(timeout=60_000)
         yield browser.new_page(viewport={"width": 900, "height": 560})
         browser.close()
 
@@ -73,19 +74,19 @@ def test_the_paths_play_and_a_contact_is_marked(page):
         assert {host for host, port in listening if served.url.endswith(str(port))} == {"127.0.0.1"}
         page.goto(served.url)
         verdicts = page.locator("textarea:visible")
-        expect(verdicts.first).to_have_value("none")
+        browsers.expect(verdicts.first).to_have_value("none")
         assert wait_for(lambda: colours(page)[0] > 300, page)
         assert colours(page)[2] == 0
 
         page.get_by_text("Go to the collision").click()
-        expect(verdicts.first).not_to_have_value("none")
+        browsers.expect(verdicts.first).not_to_have_value("none")
         assert verdicts.first.input_value().endswith(f" hits {TAG}")
-        expect(verdicts.last).to_have_value("none")
-        expect(page.get_by_text(TAG, exact=True)).to_be_visible()
+        browsers.expect(verdicts.last).to_have_value("none")
+        browsers.expect(page.get_by_text(TAG, exact=True)).to_be_visible()
         assert wait_for(lambda: colours(page)[1] > 100, page)
 
         page.get_by_label("Play").click()
-        expect(verdicts.first).to_have_value("none")
+        browsers.expect(verdicts.first).to_have_value("none")
         assert served.url in served._repr_html_()
     assert all(url.removeprefix("blob:").startswith((served.url, "data:")) for url in requests)
 
@@ -98,8 +99,8 @@ def test_the_command_serves_until_ctrl_c(page, tmp_path):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             page.goto(next(line for line in process.stderr if "http" in line).split()[1])
-            expect(page.get_by_text("Smoothed")).to_be_visible()
-            expect(page.get_by_text("Go to the collision")).to_have_count(1)
+            browsers.expect(page.get_by_text("Smoothed")).to_be_visible()
+            browsers.expect(page.get_by_text("Go to the collision")).to_have_count(1)
         finally:
             process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0

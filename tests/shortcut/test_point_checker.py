@@ -1,7 +1,6 @@
 """Behind a point checker: few calls, the same guarantee, and budgets that hold."""
 
 import math
-import time
 from itertools import pairwise
 
 import numpy as np
@@ -192,10 +191,10 @@ def test_an_input_that_jumped_a_long_wall_is_repaired_beyond_a_small_budget():
             smooth(path, space, **limits)
 
 
-def test_a_time_limit_that_cannot_verify_the_input_still_pays(monkeypatch):
+def test_a_time_limit_that_cannot_verify_the_input_still_pays(set_clock):
     balls, path = problem(2)
     space, is_valid = as_callback(balls, "is_valid")
-    monkeypatch.setattr(time, "perf_counter", lambda: is_valid.calls * 1e-3)
+    set_clock(lambda: is_valid.calls * 1e-3)
     for_the_input = 11e-3 * length(path) / space.resolution
     result = smooth(path, space, time_limit=0.7 * for_the_input)
     assert result.length < 0.9 * length(path)
