@@ -60,7 +60,8 @@ def expanded(text: Text, arguments: Arguments) -> Text:
             xacro.init_stacks(str(text.file))
             xacro.process_doc(document := xacro.parse(text.text.lstrip()), mappings=arguments)
         except Exception as error:  # an expression may raise anything
-            cause = " ".join(str(error).split())
+            wrapped = getattr(error, "exc", None)  # xacro would repeat our own message
+            cause = " ".join(str(wrapped if isinstance(wrapped, PathoptError) else error).split())
             hint = "; give it in xacro_args, or with --xacro" if "substitution arg" in cause else ""
             raise PathoptError(f"cannot be expanded: {cause}{hint}") from None
     return Text(text.file, document.toxml())
