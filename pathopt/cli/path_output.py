@@ -63,14 +63,12 @@ class PathOutput:
         is_arm = isinstance(space, ArmSpace)
         if self.message and not is_arm:
             raise PathoptError("--message is for an arm; a nav_msgs/Path goes to a .yaml file")
-        if self.is_message and not (
-            is_arm or isinstance(space, VehicleSpace) or is_known_plane(space)
-        ):
+        is_planar = isinstance(space, VehicleSpace) or is_known_plane(space)
+        if self.is_message and not (is_arm or is_planar):
             raise PathoptError(f"{self.out} would be a nav_msgs/Path, which is for the plane")
         finishing = given.parsed(for_nav2=self.is_message and not is_arm, link=link)
-        finishing.require_limits(space)
         if isinstance(space, ArmSpace) and (self.is_message or finishing.is_timed):
-            keeps_path |= given.rounded is not None or given.max_tool_speed is not None
+            keeps_path |= {given.rounded, given.max_speed, given.max_tool_speed} != {None}
             if (self.is_message or _limits_jerk(space)) and not keeps_path:
                 finishing = replace(finishing, fastest=True)
             elif not finishing.is_timed:
