@@ -25,7 +25,7 @@ def way_out(arm: ArmSpace, q: Vector) -> Matrix | None:
 
 def lines_through(arm: ArmSpace, q: Vector) -> list[Straight]:
     lines = (c for c in arm.constraints if isinstance(c, Straight))
-    return [line for line in lines if line.places(_link_pose(arm, line, q)) < 1]
+    return [line for line in lines if line.places(arm.link_pose(line.link, q)) < 1]
 
 
 def explain(arm: ArmSpace, q: Vector) -> str:
@@ -48,7 +48,7 @@ def _follow(arm: ArmSpace, line: Straight, q: Vector, spacing: float) -> Matrix 
 
 def _trace(arm: ArmSpace, line: Straight, q: Vector, spacing: float) -> tuple[Matrix, bool]:
     """As far as the arm can follow the line, in the orientation that it has; and is that all?"""
-    start, goal = _link_pose(arm, line, q), line.goal
+    start, goal = arm.link_pose(line.link, q), line.goal
     held = arm.pose_of(line.link, q, offset=goal.offset, free_axis=goal.free_axis)
     solver = Solver(
         arm.skeleton,
@@ -68,7 +68,3 @@ def _trace(arm: ArmSpace, line: Straight, q: Vector, spacing: float) -> tuple[Ma
         arm.geometry.metric.normalise_all(point)
         path.append(point[0])
     return np.array(path), True
-
-
-def _link_pose(arm: ArmSpace, line: Straight, q: Vector) -> Matrix:
-    return arm.scene.base @ arm.skeleton.pose(line.link, q)

@@ -53,7 +53,7 @@ def _to_poses(
     began, rng, arm = working_time(), np.random.default_rng(seed), arm.with_ends(start)
     free_goals(arm, start, start[None])
     leaving, checks = _leave(arm, start), _FIRST_CHECKS
-    if any(goal.contains(arm.scene.base @ arm.skeleton.pose(goal.link, start)) for goal in goals):
+    if any(goal.contains(arm.link_pose(goal.link, start)) for goal in goals):
         return rrt_connect(arm, start, start, seed)
     spent, ways, found = 0, list[Matrix](), start[None][:0]
     for effort in count():

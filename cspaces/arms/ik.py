@@ -85,7 +85,7 @@ class Solver(Struct):
         self.kinematics, self.drives = Kinematics(skeleton.table), skeleton.drives
         self.low, self.high = np.where(is_bounded, skeleton.bounds.T, [[-np.inf], [np.inf]]).copy()
         self.frame = skeleton.mounts[goal.link].frame
-        self.tool = skeleton.mounts[goal.link].pose @ goal.tool
+        tool = skeleton.mounts[goal.link].pose @ goal.tool
         self.moves = np.isin(skeleton.joints, skeleton.robot.movers(goal.link))
         spans = (_USED * np.asarray(goal.position_tolerance) - _UNUSED).clip(0)
         self.is_box, self.distance = spans.ndim > 0, float(spans.max())
@@ -98,7 +98,7 @@ class Solver(Struct):
         self.weight, self.target = _POSITION_WEIGHT / skeleton.robot.span, np.zeros(1, _TARGET)
         self._to_root = inverse(base)
         self.target["tool"], self.target["world"] = vectors.frame_records(
-            np.array([self.tool, self._to_root])
+            np.array([tool, self._to_root])
         )
         self.target["box"] = tuple(np.broadcast_to(spans, 3))
         self.target["axis"] = (0, 0, 0) if goal.axis is None else tuple(goal.axis)
@@ -195,17 +195,10 @@ class Solver(Struct):
         """Its axis, times the chord of its angle."""
         wanted = self.target[0].pose
         if self.orientation == _FIXED:
-            sine = scaled(
-                step(
-                    step(cross(tool.u, wanted.u), cross(tool.v, wanted.v), 1.0),
-                    cross(tool.w, wanted.w),
-                    1.0,
-                ),
-                0.5,
-            )
-            cosine = (
-                dot(tool.u, wanted.u) + dot(tool.v, wanted.v) + dot(tool.w, wanted.w) - 1.0
-            ) * 0.5
+            crosses = step(cross(tool.u, wanted.u), cross(tool.v, wanted.v), 1.0)
+            sine = scaled(step(crosses, cross(tool.w, wanted.w), 1.0), 0.5)
+            trace = dot(tool.u, wanted.u) + dot(tool.v, wanted.v) + dot(tool.w, wanted.w)
+            cosine = (trace - 1.0) * 0.5
         else:  # the axis is zero if any orientation will do
             direction = vectors.turn(wanted, self.target[0].axis)
             sine, cosine = cross(axis, direction), dot(axis, direction)

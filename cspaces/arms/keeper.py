@@ -226,8 +226,7 @@ def _chord(tool: Axes, rule: Any) -> Lanes:
         return lanes.sqrt(
             squared_distance(vectors.turn(tool, rule.axis), vectors.turn(rule.pose, rule.axis))
         )
-    squared = squared_distance(tool.u, rule.pose.u) + squared_distance(tool.v, rule.pose.v)
-    return lanes.sqrt((squared + squared_distance(tool.w, rule.pose.w)) * 0.5)
+    return lanes.sqrt(vectors.squared_chord(tool, rule.pose))
 
 
 @inline

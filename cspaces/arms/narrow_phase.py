@@ -33,6 +33,7 @@ from pathopt.cspaces.arms.vectors import (
     composed,
     frame_in_lane,
     relative,
+    squared_chord,
     squared_distance,
     step,
 )
@@ -243,15 +244,8 @@ class TrueShapes(NarrowPhase):
 def _applies(rest: Any, pair: Any, pose: Axes, bulge: float) -> bool:
     if rest.solid != pair.a or rest.obstacle != -1 - pair.b:
         return False
-    was = rest.pose
-    turned = (
-        squared_distance(pose.u, was.u)
-        + squared_distance(pose.v, was.v)
-        + squared_distance(pose.w, was.w)
-    )
-    moved = math.sqrt(squared_distance(pose.origin, was.origin)) + rest.radius * math.sqrt(
-        turned / 2
-    )
+    moved = math.sqrt(squared_distance(pose.origin, rest.pose.origin))
+    moved += rest.radius * math.sqrt(squared_chord(pose, rest.pose))
     return bool(moved + bulge < rest.range)
 
 

@@ -176,14 +176,14 @@ class ArmSpace(Space):
         self, name: str, link: str, q: ArrayLike, *, touching: Collection[str] = ()
     ) -> "ArmSpace":
         """This arm, with the named obstacle fixed to a link as they stand at configuration q."""
-        to_link = inverse(self._link_pose(link, q))
+        to_link = inverse(self.link_pose(link, q))
         shapes = [shape.moved(to_link) for shape in self.scene.shapes_of(name)]
         return self._carrying(self.scene.replacing(name, ()), link, shapes, name, touching)
 
     def place(self, name: str, q: ArrayLike) -> "ArmSpace":
         """This arm, with the named load left as an obstacle where it is at configuration q."""
         load = inputs.choice("load", name, {load.name: load for load in self.scene.attached})
-        shapes = [shape.moved(self._link_pose(load.link, q)) for shape in load.shapes]
+        shapes = [shape.moved(self.link_pose(load.link, q)) for shape in load.shapes]
         others = [other for other in self.scene.attached if other is not load]
         return self._edited(replace(self.scene.replacing(name, shapes), attached=others))
 
@@ -214,7 +214,7 @@ class ArmSpace(Space):
 
     def pose_of(self, link: str, q: ArrayLike, **tolerances: Any) -> PoseGoal:
         """A link's pose at a configuration, as a `PoseGoal` with any of its keywords."""
-        pose = self._link_pose(link, q)
+        pose = self.link_pose(link, q)
         position = transform(
             pose, inputs.point("offset", tolerances.get("offset", (0, 0, 0)), 3)[None]
         )[0]
@@ -266,7 +266,8 @@ class ArmSpace(Space):
         load = Attachment(link, shapes, name or f"load {len(scene.attached)}", links)
         return self._edited(replace(scene, attached=(*scene.attached, load)))
 
-    def _link_pose(self, link: str, q: ArrayLike) -> Matrix:
+    def link_pose(self, link: str, q: ArrayLike) -> Matrix:
+        """One link's 4×4 pose in the world, at one configuration."""
         inputs.choice("link", link, self.robot.links)
         return self.scene.base @ self.skeleton.pose(link, inputs.point("q", q, self.dimension))
 
@@ -315,7 +316,7 @@ class ArmSpace(Space):
             cause = ", which those of the joints that mimic it have narrowed" if narrowed else ""
             return f"outside the limits of joint {name!r}, {limits}{cause}"
         if (pair := self.contact(q)) is None:
-            breaches = (c.describe_breach(self._link_pose(c.link, q)) for c in self.constraints)
+            breaches = (c.describe_breach(self.link_pose(c.link, q)) for c in self.constraints)
             return next(filter(None, breaches), "in collision")
         cause = f"in collision: {pair[0]!r} hits {pair[1]!r}"
         if self.scene.margin and pair[1] in self.scene.names:

@@ -184,6 +184,14 @@ def composed(outer: Any, inner: Any) -> Axes:
 
 
 @inline
+def squared_chord(a: Any, b: Any) -> Any:
+    """(2·sin(θ/2))², for the angle θ of the rotation between two frames."""
+    return (
+        squared_distance(a.u, b.u) + squared_distance(a.v, b.v) + squared_distance(a.w, b.w)
+    ) * 0.5
+
+
+@inline
 def relative(frame: Any, to: Any) -> Axes:
     """A frame's coordinates in another."""
     u, v, w = along_axes(frame.u, to), along_axes(frame.v, to), along_axes(frame.w, to)

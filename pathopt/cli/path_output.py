@@ -20,6 +20,7 @@ from pathopt.formats.paths import nav_path, ros, table, trajectory
 from pathopt.formats.paths.joint_trajectory import save_joint_trajectory
 from pathopt.shortcut import Frame
 from pathopt.trajectory import Finished, Finishing, Trajectory, headings
+from pathopt.trajectory.limits import joint_names
 from pathopt.trajectory.trajectory import DT
 
 
@@ -146,7 +147,7 @@ def _limits_jerk(space: Space) -> bool:
 def _joints(space: Space) -> Sequence[str]:
     if isinstance(space, VehicleSpace):
         return "x", "y", "yaw"
-    return space.joints if isinstance(space, ArmSpace) else ()
+    return joint_names(space)
 
 
 def _poses(finished: Finished) -> Matrix:

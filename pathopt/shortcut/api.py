@@ -187,7 +187,7 @@ def _goal_reached(job: Job, end: Vector, goal: object) -> "PoseGoal":
     if job.corridor is not None or not isinstance(job.method, Learned):
         raise PathoptError("goal needs the method auto or learned, and no corridor")
     for each in goals:
-        if each.contains(pose := arm.scene.base @ arm.skeleton.pose(each.link, end)):
+        if each.contains(pose := arm.link_pose(each.link, end)):
             return each
     offset, angle = goals[-1].errors(pose)
     raise PathoptError(

@@ -142,9 +142,8 @@ class Optimiser:
         self.control[self.basis.is_free] = inside
         if strays and not self.is_bounded:
             self.is_bounded, self.limited = True, self._limited_forms(with_positions=True)
-        return not strays and abs(longer) < (
-            _SETTLED_IF_MOVING if self.start.is_moving else _SETTLED
-        )
+        settled = _SETTLED_IF_MOVING if self.start.is_moving else _SETTLED
+        return not strays and abs(longer) < settled
 
     def _limited_forms(self, *, with_positions: bool = False) -> tuple[Forms, Matrix]:
         """The control points of the derivatives that free ones affect, each with its order."""
@@ -166,9 +165,8 @@ class Optimiser:
         allowed = np.where(is_position, np.array([high, -low])[:, None], units)
         rows = np.empty(allowed.shape, ROW)
         rows["first"], rows["coordinate"] = forms.first[:, None], np.arange(len(low))
-        rows["weights"] = (signs * self.length / units)[..., None] * self._free(forms).weights[
-            :, None
-        ]
+        scales = signs * self.length / units
+        rows["weights"] = scales[..., None] * self._free(forms).weights[:, None]
         rows["duration"] = signs * forms.of(slopes) / units - orders[:, None]
         with np.errstate(invalid="ignore"):
             rows["bound"] = (allowed - signs * forms.of(self.control)) / units
