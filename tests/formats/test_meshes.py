@@ -1,5 +1,6 @@
 """A mesh is read whole, or not at all."""
 
+import io
 import re
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 import trimesh
 
 from pathopt import PathoptError
-from pathopt.formats import load_robot
+from pathopt.formats import load_mesh, load_robot
 from pathopt.formats.arms import meshes
 
 CUBE = trimesh.creation.box((1, 2, 3))
@@ -104,3 +105,39 @@ def test_glb_instances_count_and_fans_are_refused(read):
     assert np.ptp(read("a.glb", data)[..., 0]) == 10
     with pytest.raises(PathoptError, match="fans"):
         read("a.glb", re.sub(rb'("mode": ?)4', rb"\g<1>6", data))
+
+
+DART = [(4, 0, 0), (1, 1, 0), (0, 4, 0), (0, 0, 0)]  # of area 4, whose fan has 12
+
+
+def dart_as_ply(kind):
+    header = f"ply\nformat {kind} 1.0\nelement vertex 4\n"
+    header += "".join(f"property float {axis}\n" for axis in "xyz")
+    header += "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
+    if kind == "ascii":
+        return (header + "".join(f"{x} {y} {z}\n" for x, y, z in DART) + "4 0 1 2 3\n").encode()
+    body = np.array(DART, "<f4").tobytes() + b"\x04" + np.arange(4, dtype="<i4").tobytes()
+    return header.encode() + body
+
+
+def dart_as_collada():
+    collada = pytest.importorskip("collada")
+    document, inputs = collada.Collada(), collada.source.InputList()
+    points = collada.source.FloatSource("points", np.array(DART, float).ravel(), ("X", "Y", "Z"))
+    geometry = collada.geometry.Geometry(document, "dart", "dart", [points])
+    inputs.addInput(0, "VERTEX", "#points")
+    geometry.primitives.append(geometry.createPolylist(np.arange(4), np.array([4]), inputs, "m"))
+    document.geometries.append(geometry)
+    node = collada.scene.Node("node", children=[collada.scene.GeometryNode(geometry, [])])
+    document.scene = collada.scene.Scene("scene", [node])
+    document.scenes.append(document.scene)
+    document.write(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["ascii", "binary_little_endian", "dae"])
+def test_a_concave_face_is_not_filled_in_ply_or_collada(kind, tmp_path):
+    file = tmp_path / ("dart.dae" if kind == "dae" else "dart.ply")
+    file.write_bytes(dart_as_collada() if kind == "dae" else dart_as_ply(kind))
+    a, b, c = np.asarray(load_mesh(file).triangles).swapaxes(0, 1)
+    assert np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 == pytest.approx(4)

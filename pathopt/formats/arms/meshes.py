@@ -82,7 +82,22 @@ def _ply(data: bytes) -> Any:
     rows = sum(map(int, re.findall(rb"element\s+\w+\s+(\d+)", header)))
     if b"ascii" in header and len(re.findall(rb"\n\s*\S", data[len(header) :])) < rows:
         raise PathoptError(f"is cut short: it has fewer than the {rows} rows that it declares")
-    return _trimesh(data, "ply", sum(map(int, re.findall(rb"element\s+face\s+(\d+)", header))))
+    faces = sum(map(int, re.findall(rb"element\s+face\s+(\d+)", header)))
+    triangles = _trimesh(data, "ply", faces)
+    return _ply_polygons(data) if len(triangles) > faces else triangles
+
+
+def _ply_polygons(data: bytes) -> Any:
+    """Split the file's own faces, because trimesh would fill a concave one."""
+    read_ply = require("trimesh", extra="arms").exchange.ply.load_ply
+    tables = read_ply(io.BytesIO(data), fix_texture=False, skip_materials=True)["metadata"][
+        "_ply_raw"
+    ]
+    name = next(name for name in tables["face"]["properties"] if name.startswith("vertex_ind"))
+    lists = tables["face"]["data"][name]
+    rows = lists["f1"] if lists.dtype.names else lists  # a binary list has its length first
+    vertices = np.column_stack([tables["vertex"]["data"][axis] for axis in "xyz"])
+    return _fans(vertices, [row.tolist() for row in rows])
 
 
 def _off(data: bytes) -> Any:
@@ -98,7 +113,7 @@ def _off(data: bytes) -> Any:
     return _fans([row[:3] for row in rows[:points]], polygons)
 
 
-def _fans(vertices: list[list[str]], polygons: list[list[int]]) -> Any:
+def _fans(vertices: list[list[str]] | Matrix, polygons: list[list[int]]) -> Any:
     """Split polygons, given as vertex indices, into triangles: fans, unless they are concave."""
     _require_few(sum(len(polygon) - 2 for polygon in polygons))
     corners = [(first, *side) for first, *rest in polygons for side in pairwise(rest)]
@@ -188,8 +203,11 @@ def _collada_parts(nodes: Iterable[Any], pose: Matrix) -> Iterator[Blocks]:
             yield from _collada_parts(node.children, pose @ node.matrix)
             continue
         for primitive in filter(len, node.geometry.primitives):
-            faces = primitive.triangleset() if hasattr(primitive, "triangleset") else primitive
-            yield transform(pose, faces.vertex)[faces.vertex_index]
+            vertices, corners = transform(pose, primitive.vertex), primitive.vertex_index
+            if hasattr(primitive, "polyindex"):  # polygons, which pycollada would split as fans
+                yield _fans(vertices, [corners[i:j].tolist() for i, j in primitive.polyindex])
+            else:
+                yield vertices[corners]
 
 
 def _tag(element: ElementTree.Element) -> str:
